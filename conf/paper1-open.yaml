@@ -1,0 +1,14 @@
+# Paper 1's models on any English CoNLL-U text, through Spark and Ray. docs/paper1.md has its figures.
+output: runs/paper1-open
+language: en
+corpora:
+  - {name: en, path: data/en, format: conllu}
+sample: {per_target: 100}
+encoder:
+  model: google-bert/bert-base-uncased
+  layers: [8, 4]
+models: [random, decont, aggr, mpro]
+evaluate:
+  classes: data/17verb-classes.txt
+spark: {master: "local[*]"}
+ray: {address: local}

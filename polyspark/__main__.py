@@ -1,0 +1,3 @@
+from polyspark.cli import app
+
+app(prog_name="polyspark")

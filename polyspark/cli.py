@@ -1,0 +1,141 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from polyspark import __version__, open_run
+from polyspark.errors import PolysparkError, without_credentials
+
+if TYPE_CHECKING:
+    from polyspark.config import Config
+    from polyspark.pipeline import Stage
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+ConfigFile = Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file of settings.")]
+Overrides = Annotated[
+    list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Settings that replace the file's.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"polyspark {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the senses of verbs in corpora and group them into semantic classes."""
+
+
+@app.command()
+def demo(
+    overrides: Overrides = None, output: Annotated[str, typer.Option(help="The run's folder.")] = "runs/demo"
+) -> None:
+    """Run the whole job on the small model-written corpus inside the package."""
+    from polyspark.demo import demo_config
+
+    with _errors_as_messages():
+        _execute(demo_config(output, overrides or ()), "evaluate")
+
+
+@app.command()
+def run(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Run every stage that is out of date, and write report.html."""
+    _run_until("evaluate", config, overrides)
+
+
+@app.command()
+def sample(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Count the targets and sample their contexts."""
+    _run_until("sample", config, overrides)
+
+
+@app.command()
+def induce(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Run up to the token vectors and senses."""
+    _run_until("induce", config, overrides)
+
+
+@app.command()
+def evaluate(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Run up to the classes and their scores."""
+    _run_until("evaluate", config, overrides)
+
+
+@app.command()
+def score(
+    clusters: Annotated[str, typer.Argument(help="A cluster a line: its id, then its verbs.")],
+    gold: Annotated[str, typer.Argument(help="The gold classes, in the same form.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score any clustering of verbs against gold classes."""
+    from polyspark.evaluation.score import score_files
+    from polyspark.report.terminal import print_file_scores
+
+    with _errors_as_messages():
+        result = score_files(clusters, gold)
+    if as_json:
+        fields = dict(vars(result))
+        print(json.dumps(fields.pop("scores") | fields, indent=2))
+    else:
+        print_file_scores(result)
+
+
+@app.command()
+def status(
+    location: Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")], as_json: AsJson = False
+) -> None:
+    """Show what is done, and what the last command did."""
+    from polyspark.report.terminal import print_summary
+
+    with _errors_as_messages():
+        stored = open_run(location)
+        if as_json:
+            manifest = stored.manifest.model_dump()
+            print(
+                json.dumps(manifest["counters"] | manifest | {"stages": list(manifest["stages"])}, indent=2)
+            )
+        else:
+            print_summary(stored)
+
+
+def _run_until(stage: Stage, config_file: str, overrides: list[str] | None) -> None:
+    from polyspark.config import load_config
+
+    with _errors_as_messages():
+        _execute(load_config(config_file, overrides or ()), stage)
+
+
+def _execute(config: Config, until: Stage) -> None:
+    from polyspark.pipeline import run_pipeline
+    from polyspark.report.page import REPORT
+    from polyspark.report.terminal import print_summary, progress_bars
+
+    with progress_bars() as progress:
+        result = run_pipeline(config, until, progress)
+    print_summary(result)
+    if until == "evaluate":
+        print(f"\nReport: {without_credentials(config.output)}/{REPORT}")
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except PolysparkError as error:
+        print(f"polyspark: error: {error}", file=sys.stderr)
+        raise typer.Exit(1) from error

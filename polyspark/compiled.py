@@ -1,0 +1,23 @@
+"""How this package's inner loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL so that threads scale."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """For a helper called once a token, where a call would cost more than its body."""
+    return cast(Function, numba.njit(cache=True, nogil=True, forceinline=True)(function))
+
+
+def compiled_in_place(function: Function) -> Function:
+    """For a loop that allocates nothing, and so can do without counting references to its arrays."""
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))

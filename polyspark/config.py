@@ -1,0 +1,242 @@
+"""A run's settings: a YAML file and KEY=VALUE overrides, checked before any work starts."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from polyspark.errors import PolysparkError, did_you_mean
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _absolute(path: str) -> str:
+    """Workers have other working directories than the driver."""
+    if not path.strip():
+        raise ValueError("a path cannot be empty")
+    return path if "://" in path else str(Path(path).expanduser().absolute())
+
+
+OneOrMore = BeforeValidator(_as_list)
+NoRepeats = AfterValidator(lambda values: list(dict.fromkeys(values)))
+AnyCase = BeforeValidator(_lower)
+Location = Annotated[str, AfterValidator(_absolute)]
+Format = Literal["conllu", "bnc", "vertical"]
+ModelName = Literal["random", "static", "decont", "aggr", "mpro"]
+TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}{did_you_mean(str(key), cls.model_fields)}")
+        return data
+
+
+class Corpus(Section):
+    name: str
+    path: Location
+    format: Annotated[Format, AnyCase]
+    encoding: str = "utf-8"
+    columns: list[Annotated[str, AnyCase]] = ["word", "pos", "lemma"]
+    tagset: Annotated[TagSet | None, AnyCase] = None
+    verb_tags: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_path(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "name" not in data:
+            parts = [part for part in str(data.get("path")).split("/") if part and "*" not in part]
+            return {**data, "name": parts[-1] if parts else "corpus"}
+        return data
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            return codecs.lookup(encoding).name
+        except LookupError as error:
+            raise ValueError(str(error)) from error
+
+    @model_validator(mode="after")
+    def _check_vertical_settings(self) -> Self:
+        given = self.model_fields_set & {"columns", "tagset", "verb_tags"}
+        if given and self.format != "vertical":
+            raise ValueError(f"{', '.join(sorted(given))} can be set only for format: vertical")
+        for column in ("word", "pos", "lemma"):
+            if self.columns.count(column) != 1:
+                raise ValueError(f"columns must name {column!r} exactly once, but are {self.columns}")
+        try:
+            re.compile(self.verb_tags or "")
+        except re.error as error:
+            raise ValueError(f"verb_tags is no regular expression: {error}") from error
+        return self
+
+
+class Targets(Section):
+    words: Annotated[list[str], OneOrMore] = []
+    file: Location | None = None
+    min_count: PositiveInt | None = None
+
+
+class Sample(Section):
+    per_target: PositiveInt = 100
+
+
+class EncoderSettings(Section):
+    model: str = "google-bert/bert-base-uncased"
+    revision: str | None = None
+    layers: Annotated[list[int], OneOrMore, NoRepeats, Field(min_length=1)] = [8]
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "float32"] = "auto"
+
+
+class Mpro(Section):
+    k: PositiveInt | None = None  # None: the verb's number of senses in WordNet
+    fallback_k: PositiveInt = 2
+
+
+class Static(Section):
+    vectors: Location | None = None
+
+
+class Classes(Section):
+    k: PositiveInt | None = None
+
+
+class Evaluate(Section):
+    classes: Annotated[list[Location], OneOrMore, NoRepeats] = []
+    seeds: PositiveInt = 5
+    k_range: tuple[PositiveInt, PositiveInt] = (5, 50)
+
+    @field_validator("k_range")
+    @classmethod
+    def _ascending(cls, bounds: tuple[int, int]) -> tuple[int, int]:
+        if bounds[0] > bounds[1]:
+            raise ValueError(f"the smaller k comes first, got {list(bounds)}")
+        return bounds
+
+
+class Spark(Section):
+    master: str = "local[*]"
+    conf: dict[str, str | bool] = {}
+
+
+class Ray(Section):
+    address: str = "local"
+    cpus_per_actor: PositiveInt = 4
+
+
+class Config(Section):
+    output: Location
+    corpora: Annotated[list[Corpus], OneOrMore, Field(min_length=1)]
+    seed: Annotated[int, Field(ge=0)] = 0
+    language: Annotated[str, AnyCase] = "en"
+    targets: Targets = Targets()
+    sample: Sample = Sample()
+    encoder: EncoderSettings = EncoderSettings()
+    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = [
+        "mpro"
+    ]
+    mpro: Mpro = Mpro()
+    static: Static = Static()
+    classes: Classes = Classes()
+    evaluate: Evaluate = Evaluate()
+    spark: Spark | None = None
+    ray: Ray | None = None
+
+    @model_validator(mode="after")
+    def _check_across_sections(self) -> Self:
+        if not (self.targets.words or self.targets.file or self.targets.min_count or self.evaluate.classes):
+            raise ValueError(
+                "no targets: set targets.words, targets.file, targets.min_count or evaluate.classes"
+            )
+        if "static" in self.models and self.static.vectors is None:
+            raise ValueError("the model static needs static.vectors, a word2vec file")
+        names = [corpus.name for corpus in self.corpora]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two corpora are named {twice[0]!r}; give each its own name")
+        return self
+
+
+def load_config(path: str | Path, overrides: Sequence[str] = ()) -> Config:
+    try:
+        settings = yaml.safe_load(Path(path).read_bytes())
+    except OSError as error:
+        raise PolysparkError(f"{path}: cannot read the config: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise PolysparkError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(settings, dict):
+        raise PolysparkError(f"{path}: a config holds keys and values, such as 'output: runs/example'")
+    return build_config(settings, overrides, source=str(path))
+
+
+def build_config(
+    settings: dict[str, Any], overrides: Sequence[str] = (), *, source: str = "config"
+) -> Config:
+    for override in overrides:
+        _apply(override, settings)
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "model_type":
+            cause = "should hold keys and values"
+        if problem["type"] not in ("value_error", "missing"):
+            cause += f", got {problem['input']!r}"
+        raise PolysparkError(": ".join(filter(None, [source, place, cause]))) from error
+
+
+def _apply(override: str, settings: dict[str, Any]) -> None:
+    """Set a dotted key, in which a number picks an item of a list: corpora.0.path=…"""
+    dotted, equals, text = override.partition("=")
+    if not equals:
+        raise PolysparkError(f"{override!r} is not of the form KEY=VALUE")
+    try:
+        value = yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        if text.startswith(("[", "{")):
+            raise PolysparkError(f"{override!r}: the value is not valid YAML") from error
+        value = text  # such as *.conllu, which YAML takes for an alias
+
+    def assign(node: Any, keys: list[str]) -> Any:
+        if not keys:
+            return value
+        key, *deeper = keys
+        if not isinstance(node, list):
+            node = node if isinstance(node, dict) else {}
+            return {**node, key: assign(node.get(key), deeper)}
+        if not key.isdecimal() or int(key) >= len(node):
+            raise PolysparkError(
+                f"{override!r}: {key!r} is no position in a list of {len(node)}; the first is 0"
+            )
+        return [assign(item, deeper) if position == int(key) else item for position, item in enumerate(node)]
+
+    settings.update(assign(settings, dotted.split(".")))

@@ -1,0 +1,128 @@
+"""Small steps over UTF-8 bytes that the compiled scanners share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled, inlined
+
+Bytes = NDArray[np.uint8]
+
+NEWLINE, SPACE, HASH, AMPERSAND, SLASH, SEMICOLON, LESS, EQUALS, GREATER = b"\n #&/;<=>"
+_QUOTE, _APOSTROPHE, _ZERO, _NINE, _A, _F, _X = b"\"'09afx"
+
+
+def literal(text: str) -> Bytes:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+_ENTITY_NAMES = tuple(map(literal, ("&amp;", "&lt;", "&gt;", "&quot;", "&apos;")))
+_ENTITY_VALUES = literal("&<>\"'")
+
+
+def field_ends(data: Bytes) -> NDArray[np.intp]:
+    """The position of every tab and newline."""
+    return np.flatnonzero(data - np.uint8(ord("\t")) <= 1)
+
+
+@inlined
+def is_digit(byte: int) -> bool:
+    return _ZERO <= byte <= _NINE
+
+
+@inlined
+def starts_with(data: Bytes, start: int, end: int, prefix: Bytes) -> bool:
+    return end - start >= len(prefix) and same(data, start, prefix, 0, len(prefix))
+
+
+@inlined
+def equals(data: Bytes, start: int, end: int, word: Bytes) -> bool:
+    return end - start == len(word) and same(data, start, word, 0, len(word))
+
+
+@inlined
+def same(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
+    i = 0
+    while i < length and left[left_start + i] == right[right_start + i]:
+        i += 1
+    return i == length
+
+
+@inlined
+def find(data: Bytes, start: int, end: int, word: Bytes) -> int:
+    for at in range(start, end - len(word) + 1):
+        if same(data, at, word, 0, len(word)):
+            return at
+    return -1
+
+
+@inlined
+def trim(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    while start < end and data[start] <= SPACE:
+        start += 1
+    while start < end and data[end - 1] <= SPACE:
+        end -= 1
+    return start, end
+
+
+@inlined
+def name_end(data: Bytes, at: int, end: int) -> int:
+    """The end of the XML name that starts at `at`."""
+    while at < end and data[at] > SPACE and data[at] != GREATER and data[at] != SLASH and data[at] != EQUALS:
+        at += 1
+    return at
+
+
+@inlined
+def next_attribute(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
+    """The spans of the next name="value" in a tag. If there is none, the name is empty and at the `>`."""
+    while at < end and data[at] != GREATER:
+        name, stop = at, name_end(data, at, end)
+        at = max(stop, name + 1)
+        if stop > name:
+            while at < end and (data[at] <= SPACE or data[at] == EQUALS):
+                at += 1
+            if at < end and (data[at] == _QUOTE or data[at] == _APOSTROPHE):
+                close = at + 1
+                while close < end and data[close] != data[at]:
+                    close += 1
+                if close == end:
+                    return end, end, end, end
+                return name, stop, at + 1, close
+    return at, at, at, at
+
+
+@inlined
+def copy(data: Bytes, start: int, end: int, out: Bytes, at: int, escaped: bool) -> int:
+    """Append to `out` at `at`, and return the new end. If `escaped`, XML's own entities are resolved."""
+    while start < end:
+        if escaped and data[start] == AMPERSAND:
+            start, at = _copy_entity(data, start, end, out, at)
+        else:
+            out[at] = data[start]
+            start += 1
+            at += 1
+    return at
+
+
+@compiled
+def _copy_entity(data: Bytes, start: int, end: int, out: Bytes, at: int) -> tuple[int, int]:
+    for entity in range(len(_ENTITY_NAMES)):
+        if starts_with(data, start, end, _ENTITY_NAMES[entity]):
+            out[at] = _ENTITY_VALUES[entity]
+            return start + len(_ENTITY_NAMES[entity]), at + 1
+    if start + 3 < end and data[start + 1] == HASH:
+        base, i = (16, start + 3) if data[start + 2] == _X else (10, start + 2)
+        code = 0
+        while (
+            i < end and code <= 0x10FFFF and (is_digit(data[i]) or (base == 16 and _A <= data[i] | 32 <= _F))
+        ):
+            code = code * base + (data[i] - _ZERO if is_digit(data[i]) else (data[i] | 32) - _A + 10)
+            i += 1
+        if i < end and data[i] == SEMICOLON and (0 < code < 0xD800 or 0xDFFF < code <= 0x10FFFF):
+            more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)  # UTF-8's continuation bytes
+            out[at] = ((0xFF80 >> more) & 0xFF if more else 0) | code >> 6 * more
+            for k in range(1, more + 1):
+                out[at + k] = 0x80 | (code >> 6 * (more - k)) & 0x3F
+            return i + 1, at + more + 1
+    out[at] = AMPERSAND
+    return start + 1, at + 1

@@ -1,0 +1,125 @@
+"""From the corpora in a config to their files, and to the splits that workers read."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from pyarrow import fs
+
+from polyspark.config import Config, Corpus
+from polyspark.corpus.formats import FORMATS, verb_tags
+from polyspark.errors import PolysparkError
+from polyspark.files import COMPRESSED, locate, stat
+from polyspark.store.fingerprint import fingerprint
+
+_NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?", re.IGNORECASE)
+_USUAL_COMPRESSION = 6
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    corpus: Corpus
+    verb_tags: str
+    location: str
+    name: str  # within its corpus, so that a corpus can move
+    size: int
+    modified: int | None
+
+    @property
+    def compressed(self) -> bool:
+        return self.name.lower().endswith(COMPRESSED)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The sentences between the first boundary after `start` and the first after `end`."""
+
+    file: CorpusFile
+    start: int
+    end: int
+
+    @cached_property
+    def key(self) -> str:
+        file = self.file
+        settings = file.corpus.model_dump(exclude={"path"})
+        return fingerprint(
+            settings, file.verb_tags, file.name, file.size, file.modified, self.start, self.end
+        )
+
+    @property
+    def text_bytes(self) -> int:
+        """An estimate, to share work evenly."""
+        return (self.end - self.start) * (_USUAL_COMPRESSION if self.file.compressed else 1)
+
+
+def split_file(file: CorpusFile, size: int) -> list[Split]:
+    if file.compressed or file.corpus.encoding != "utf-8" or FORMATS[file.corpus.format].boundary is None:
+        return [Split(file, 0, file.size)]
+    return [Split(file, start, min(start + size, file.size)) for start in range(0, max(file.size, 1), size)]
+
+
+def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
+    """The files to read, each once, and the names of those in a corpus's folder that are passed over."""
+    files: dict[str, CorpusFile] = {}
+    passed_over = []
+    for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
+        taken, others = _list_corpus(corpus, verb_tags(corpus, config), config.output)
+        passed_over += others
+        for file in taken:
+            files.setdefault(
+                file.location if "://" in file.location else str(Path(file.location).resolve()), file
+            )
+    return list(files.values()), passed_over
+
+
+def _list_corpus(corpus: Corpus, tags: str, output: str) -> tuple[list[CorpusFile], list[str]]:
+    root, pattern = _split_glob(corpus.path)
+    info = stat(root)
+    if info.is_file and not pattern:
+        return [CorpusFile(corpus, tags, root, info.base_name, info.size, info.mtime_ns)], []
+
+    filesystem, folder = locate(root)
+    suffixes = FORMATS[corpus.format].suffixes
+    endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *COMPRESSED))
+    selector = fs.FileSelector(folder, recursive=len(pattern) != 1 or pattern == ["**"])
+    taken, others = [], []
+    for entry in sorted(filesystem.get_file_info(selector), key=lambda entry: entry.path):
+        name = entry.path[len(folder) :].lstrip("/")
+        location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
+        hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
+        if entry.type == fs.FileType.Directory or hidden or location.startswith(output + "/"):
+            continue
+        if pattern and not _matches(parts, pattern):
+            continue
+        if _NOT_TEXTS.fullmatch(parts[-1]) or not (pattern or name.lower().endswith(endings)):
+            others.append(location)
+        else:
+            entry = entry if entry.is_file else stat(location)  # names a dangling link
+            taken.append(CorpusFile(corpus, tags, location, name, entry.size, entry.mtime_ns))
+    if not taken and pattern:
+        raise PolysparkError(f"{corpus.path}: no file matches this pattern")
+    if not taken:
+        raise PolysparkError(
+            f"{corpus.path}: no file here ends in {' or '.join(suffixes)}, as format: {corpus.format} expects; "
+            f"for other names use a pattern, such as {root}/*"
+        )
+    return taken, others
+
+
+def _split_glob(path: str) -> tuple[str, list[str]]:
+    """The folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
+    parts = path.split("/")
+    for position, part in enumerate(parts):
+        if re.search(r"[*?\[]", part) and not Path("/".join(parts[: position + 1])).exists():
+            return "/".join(parts[:position]) or "/", parts[position:]
+    return path, []
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    if not parts or not pattern:
+        return not parts and not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern) or len(pattern) == 1
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])

@@ -1,0 +1,105 @@
+"""Vertical files, such as DECOW: a token a line, tab-separated, between <s> and </s>."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled, compiled_in_place, inlined
+from polyspark.config import Corpus
+from polyspark.corpus.block import FORM, INHERITED, LEMMA, TAG, Output, Scan, end_sentence, set_span
+from polyspark.corpus.bytewise import (
+    GREATER,
+    LESS,
+    NEWLINE,
+    SLASH,
+    SPACE,
+    Bytes,
+    copy,
+    equals,
+    field_ends,
+    literal,
+    name_end,
+    next_attribute,
+    trim,
+)
+
+_S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
+
+
+def scan(data: Bytes, corpus: Corpus, unfinished: int) -> tuple[Output, Scan]:
+    ends = field_ends(data)
+    word, lemma, tag = map(corpus.columns.index, ("word", "lemma", "pos"))
+    output = Output.allocate(len(data), len(ends) // 3)
+    return output, _scan(data, ends, word, lemma, tag, output)
+
+
+@compiled
+def _attribute(data: Bytes, at: int, end: int, wanted: Bytes, default: tuple[int, int]) -> tuple[int, int]:
+    while True:
+        name, stop, value, value_end = next_attribute(data, at, end)
+        if name == stop:
+            return default
+        if equals(data, name, stop, wanted):
+            return value, value_end
+        at = value_end + 1
+
+
+@inlined
+def _field(data: Bytes, ends: NDArray[np.intp], index: int) -> tuple[int, int]:
+    return trim(data, ends[index - 1] + 1 if index else 0, ends[index])
+
+
+@compiled_in_place
+def _scan(data: Bytes, ends: NDArray[np.intp], word: int, lemma: int, tag: int, output: Output) -> Scan:
+    text, tokens, sentences = output
+    last_column = max(word, lemma, tag)
+    count = token = size = consumed = malformed = outside = 0
+    first_malformed = bad_line = -1
+    document = source = (INHERITED, INHERITED)
+    in_sentence = space_due = False
+
+    line = first = 0
+    for last in range(len(ends)):
+        if data[ends[last]] != NEWLINE:
+            continue
+        start, end = trim(data, line, ends[last])
+        if start == end:
+            pass
+        # Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket.
+        elif data[start] == LESS and (first == last or data[ends[first] - 1] == GREATER):
+            closing = data[start + 1] == SLASH
+            name = start + 1 + closing
+            stop = name_end(data, name, end)
+            if equals(data, name, stop, _S):
+                if in_sentence:
+                    if bad_line >= 0 or not closing:
+                        first_malformed = (
+                            first_malformed if malformed else bad_line if bad_line >= 0 else start
+                        )
+                        malformed += 1
+                    keep = closing and bad_line < 0
+                    count, token, size = end_sentence(sentences, count, token, size, source, keep)
+                    consumed = line
+                in_sentence, space_due, bad_line = not closing and data[end - 2] != SLASH, False, -1
+                # A shuffled corpus has no documents; its sentences name their page.
+                source = _attribute(data, stop, end, _URL, document)
+            elif equals(data, name, stop, _GLUE):
+                space_due = False
+            elif not in_sentence and (equals(data, name, stop, _DOC) or equals(data, name, stop, _TEXT)):
+                document = _attribute(data, stop, end, _ID, _attribute(data, stop, end, _URL, (0, 0)))
+        elif not in_sentence:
+            outside += 1
+        elif last - first < last_column:
+            bad_line = start if bad_line < 0 else bad_line
+        else:
+            text[size] = SPACE
+            form, form_end = _field(data, ends, first + word)
+            begin = size + space_due
+            size = copy(data, form, form_end, text, begin, True)
+            set_span(tokens, token, FORM, (begin, size))
+            set_span(tokens, token, LEMMA, _field(data, ends, first + lemma))
+            set_span(tokens, token, TAG, _field(data, ends, first + tag))
+            token, space_due = token + 1, True
+        line, first = ends[last] + 1, last + 1
+        if not in_sentence:
+            consumed = line
+    return Scan(count, consumed, malformed, first_malformed, outside, document, 0)

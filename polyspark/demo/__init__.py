@@ -1,0 +1,17 @@
+"""A small model-written corpus and gold classes, and the settings that run the whole job on them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from polyspark.config import Config, build_config
+
+
+def demo_config(output: str, overrides: Sequence[str] = ()) -> Config:
+    here = Path(__file__).parent
+    settings = {
+        "output": output,
+        "corpora": [{"name": "demo", "path": str(here / "corpus.conllu"), "format": "conllu"}],
+        "models": ["random", "decont", "aggr", "mpro"],
+        "evaluate": {"classes": str(here / "classes.txt"), "k_range": [3, 12]},
+    }
+    return build_config(settings, overrides, source="demo")

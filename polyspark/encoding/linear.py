@@ -1,0 +1,50 @@
+"""A linear layer that spends precision where it matters: on the target's own rows.
+
+The other words reach a target only through attention, which averages their rounding errors. So
+they go through the hardware's fastest arithmetic, and the few target rows through float32.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+import torch
+
+from polyspark.encoding.int8 import Int8Product
+
+Precision = Literal["int8", "bfloat16", "float16", "float32"]
+Product = Callable[[torch.Tensor], torch.Tensor]
+
+
+def fast_precisions(device: torch.device) -> list[Precision]:
+    """What this hardware computes faster than float32, fastest first."""
+    if device.type == "cuda":
+        return ["float16"]
+    has = torch.cpu.get_capabilities()
+    needs: dict[Precision, list[str]] = {"int8": ["avx512_vnni", "avx_vnni"], "bfloat16": ["avx512_bf16"]}
+    return [precision for precision, instructions in needs.items() if any(map(has.get, instructions))]
+
+
+class Linear:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor, precision: Precision) -> None:
+        self._exact = _float_product(weight, bias, torch.float32)
+        self._fast: Product | None = None
+        if precision == "int8":
+            self._fast = Int8Product(weight, bias)
+        elif precision != "float32":
+            self._fast = _float_product(weight, bias, getattr(torch, precision))
+
+    def __call__(self, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        if self._fast is None or len(targets) == len(rows):
+            return self._exact(rows)
+        return self._fast(rows).index_copy_(0, targets, self._exact(rows[targets]))
+
+
+def _float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
+    weight, bias = weight.to(dtype), bias.to(dtype)
+    if weight.is_cuda or torch.cpu.get_capabilities()["architecture"] != "x86_64":
+        return lambda rows: torch.nn.functional.linear(rows.to(dtype), weight, bias).float()
+    # oneDNN lays the weights out once, and unlike torch's default is as fast on AMD as on Intel.
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(
+        rows.to(dtype), packed, bias, "none", [], ""
+    ).float()

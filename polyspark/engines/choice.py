@@ -1,0 +1,42 @@
+"""Which engine a stage runs on. The launcher's cluster wins over the config."""
+
+import os
+from importlib.util import find_spec
+
+from joblib import cpu_count
+
+from polyspark.config import Config, Ray, Spark
+from polyspark.engines.base import Engine
+from polyspark.engines.embedded import EmbeddedEngine
+from polyspark.errors import PolysparkError
+
+
+def sampling_engine(config: Config) -> Engine:
+    submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    if config.spark is None and not submitted:
+        return EmbeddedEngine(workers=cpu_count(), threads=1)
+    _require("pyspark", extra="spark")
+    from polyspark.engines.spark import SparkEngine
+
+    return SparkEngine(config.spark or Spark(), submitted=submitted)
+
+
+def induction_engine(config: Config) -> Engine:
+    submitted = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    if config.ray is None and not submitted:
+        return EmbeddedEngine(workers=1, threads=cpu_count())
+    _require("ray", extra="ray")
+    from polyspark.engines.ray import RayEngine
+
+    settings = config.ray or Ray()
+    if submitted:
+        settings = settings.model_copy(update={"address": "auto"})
+    return RayEngine(settings, use_gpus=config.encoder.device != "cpu")
+
+
+def _require(package: str, *, extra: str) -> None:
+    if find_spec(package) is None:
+        raise PolysparkError(
+            f"{package} is not installed: install polyspark with its extra, as in pip install '.[{extra}]', "
+            f"or leave `{extra}` out of the config"
+        )

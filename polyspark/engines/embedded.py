@@ -1,0 +1,29 @@
+"""The default: this process and this machine's cores, with nothing to start."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+
+from polyspark.engines.base import Result, Unit
+
+
+@dataclass(frozen=True)
+class EmbeddedEngine:
+    """Threads suffice, because inflating, scanning, Parquet and torch all release the GIL."""
+
+    workers: int
+    threads: int
+
+    def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
+        if self.workers == 1:
+            yield from ((unit, function(unit)) for unit in units)
+            return
+        executor = ThreadPoolExecutor(self.workers)
+        try:
+            futures = {executor.submit(function, unit): unit for unit in units}
+            yield from ((futures[future], future.result()) for future in as_completed(futures))
+        finally:
+            executor.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        pass

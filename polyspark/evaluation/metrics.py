@@ -1,0 +1,75 @@
+"""Scores for overlapping clusters of verbs against overlapping gold classes."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Membership = NDArray[np.float32]  # verbs by clusters, 0 or 1; float, so that overlaps are matrix products
+Scores = dict[str, float]
+
+_SHUFFLES = 20
+_ROWS_AT_ONCE = 1024
+
+
+def membership(verbs: Sequence[str], groups: Sequence[Iterable[str]]) -> Membership:
+    """Members that are not among `verbs` are left out."""
+    row_of = {verb: row for row, verb in enumerate(verbs)}
+    matrix = np.zeros((len(verbs), len(groups)), np.float32)
+    for column, members in enumerate(groups):
+        matrix[[row_of[verb] for verb in members if verb in row_of], column] = 1
+    return matrix
+
+
+def paper_scores(clusters: Membership, gold: Membership) -> Scores:
+    """Modified purity and weighted class accuracy (Majewska et al. 2021), and their F1 in two forms.
+
+    As printed, both are divided by the number of verbs, so each further cluster that a verb is in
+    can only raise them. Bounded F1 divides by the memberships, which keeps it within 0 and 1.
+    """
+    overlaps = clusters.T @ gold
+    prevalent = overlaps.max(axis=1)
+    pure, accurate = float(prevalent[prevalent > 1].sum()), float(overlaps.max(axis=0).sum())
+    memberships, verbs = float(clusters.sum()), len(clusters)
+    return {
+        "printed_f1": _harmonic_mean(pure / verbs, accurate / verbs),
+        "bounded_f1": _harmonic_mean(pure / memberships, accurate / float(gold.sum())),
+        "mpur": pure / verbs,
+        "wacc": accurate / verbs,
+        "clusters_per_verb": memberships / verbs,
+        "mean_cluster_size": memberships / int(clusters.any(axis=0).sum()),
+    }
+
+
+def bcubed_f1(clusters: Membership, gold: Membership) -> float:
+    """Extended B-Cubed (Amigó et al. 2009). Every verb must be in a cluster and in a class."""
+    precision = recall = 0.0
+    for start in range(0, len(clusters), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        shared_clusters, shared_classes = clusters[rows] @ clusters.T, gold[rows] @ gold.T
+        correct = np.minimum(shared_clusters, shared_classes)
+        precision += _sum_of_means(correct, shared_clusters)
+        recall += _sum_of_means(correct, shared_classes)
+    return _harmonic_mean(precision, recall) / len(clusters)
+
+
+def scores(clusters: Membership, gold: Membership) -> Scores:
+    return paper_scores(clusters, gold) | {"bcubed_f1": bcubed_f1(clusters, gold)}
+
+
+def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:
+    """The mean scores once the verbs' sets of clusters are shuffled among the verbs."""
+    random = np.random.default_rng(seed)
+    shuffled = [scores(random.permutation(clusters), gold) for _ in range(_SHUFFLES)]
+    return {metric: float(np.mean([each[metric] for each in shuffled])) for metric in shuffled[0]}
+
+
+def _sum_of_means(correct: Membership, shared: Membership) -> float:
+    """Over the rows, of the mean of correct / shared where something is shared."""
+    return float(
+        np.sum((correct / np.maximum(shared, 1)).sum(axis=1, dtype=np.float64) / (shared > 0).sum(axis=1))
+    )
+
+
+def _harmonic_mean(a: float, b: float) -> float:
+    return 2 * a * b / (a + b) if a + b else 0.0

@@ -1,0 +1,11 @@
+"""How stages tell of their progress. Only the command line shows it."""
+
+from collections.abc import Callable
+
+Advance = Callable[[int], None]
+# Called with what is being done, how much of it there is, and the unit of that.
+Progress = Callable[[str, int, str], Advance]
+
+
+def silent(description: str, total: int, unit: str) -> Advance:
+    return lambda amount: None

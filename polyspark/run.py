@@ -1,0 +1,140 @@
+"""Reading a run's published results."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from polyspark.corpus.lemmas import normal_form
+from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.store.folder import Record, RunFolder
+from polyspark.store.records import (
+    MANIFEST,
+    Classing,
+    EvaluationRecord,
+    InductionRecord,
+    Inventory,
+    Manifest,
+    SampleRecord,
+)
+from polyspark.store.shards import Shard, read_shards
+
+Variant = TypeVar("Variant", Inventory, Classing)
+
+
+class Run:
+    """The results as they were published when it was opened. Each method gives a pyarrow table.
+
+    `lemma=` reads just that verb. `layer=` defaults to the first of the run's layers.
+    """
+
+    def __init__(self, location: str, manifest: Manifest | None = None) -> None:
+        self.folder = RunFolder(
+            location if "://" in location else str(Path(location).expanduser().absolute())
+        )
+        self.folder.check()
+        manifest = manifest or self.folder.read_record(MANIFEST, Manifest)
+        if manifest is None:
+            raise PolysparkError(f"{location}: the run has published nothing yet")
+        self.manifest = manifest
+
+    def counts(self, lemma: str | None = None) -> pa.Table:
+        """Every occurrence of each target (`count`), and how many are in the sample (`sampled`)."""
+        lemmas, verbs = self._lemmas(lemma), self.sample.verbs
+        counts = [self.sample.counts[name] for name in lemmas]
+        sampled = [verbs[name].shard.rows if name in verbs else 0 for name in lemmas]
+        return pa.table({"lemma": lemmas, "count": counts, "sampled": sampled})
+
+    def contexts(self, lemma: str | None = None) -> pa.Table:
+        """The sample. `text[start:end]` is the verb, and `token` its position in `lemmas` and `tags`."""
+        return self._read({name: verb.shard for name, verb in self.sample.verbs.items()}, lemma)
+
+    def vectors(self, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+        """The token vectors: for each context, the mean of the verb's word pieces."""
+        stored = self.induction.vectors
+        layer = next(iter(stored), None) if layer is None else layer
+        if layer is None or layer not in stored:
+            raise PolysparkError(
+                f"{self.folder.location}: has token vectors for the layers {list(stored)}, not {layer}"
+            )
+        return self._read(stored[layer], lemma)
+
+    def senses(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+        """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
+        inventory = self._variant(self.induction.inventories, model, layer)
+        return self._read(inventory.verbs, lemma, ["lemma", "sense_id", "share", "vector"])
+
+    def assignments(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+        """The sense of each sampled context."""
+        inventory = self._variant(self.induction.inventories, model, layer)
+        senses = self._read(inventory.verbs, lemma, ["lemma", "sense_id", "context_ids"]).combine_chunks()
+        table = senses.drop_columns("context_ids").take(pc.list_parent_indices(senses["context_ids"]))
+        table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
+        return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
+
+    def classes(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+        """The class of each sense; class 1 is the largest."""
+        table = self.folder.read_table(self._variant(self.evaluation.classings, model, layer).file)
+        return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
+
+    def metrics(self) -> pa.Table:
+        """The scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
+        return self.folder.read_table(self.evaluation.metrics)
+
+    def sweep(self) -> pa.Table:
+        """The scores at every k that was tried."""
+        return self.folder.read_table(self.evaluation.sweep)
+
+    @cached_property
+    def sample(self) -> SampleRecord:
+        return self._record("sample", SampleRecord)
+
+    @cached_property
+    def induction(self) -> InductionRecord:
+        return self._record("induce", InductionRecord)
+
+    @cached_property
+    def evaluation(self) -> EvaluationRecord:
+        return self._record("evaluate", EvaluationRecord)
+
+    def _record(self, stage: str, kind: type[Record]) -> Record:
+        name = self.manifest.stages.get(stage)
+        if name is None:
+            raise PolysparkError(
+                f"{self.folder.location}: `polyspark {stage}` has not been run on the present sample"
+            )
+        record = self.folder.read_record(name, kind)
+        if record is None:
+            raise PolysparkError(f"{self.folder.location}/{name}: the file is missing")
+        return record
+
+    def _lemmas(self, lemma: str | None) -> list[str]:
+        if lemma is None:
+            return list(self.sample.counts)
+        if normal_form(lemma) not in self.sample.counts:
+            raise PolysparkError(
+                f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}"
+            )
+        return [normal_form(lemma)]
+
+    def _read(
+        self, shards: Mapping[str, Shard], lemma: str | None, columns: list[str] | None = None
+    ) -> pa.Table:
+        if chosen := [shards[name] for name in self._lemmas(lemma) if name in shards]:
+            return pa.concat_tables(read_shards(self.folder, chosen, columns))
+        [any_verb] = read_shards(self.folder, list(shards.values())[:1], columns)
+        return any_verb.schema.empty_table()
+
+    def _variant(self, variants: Sequence[Variant], model: str, layer: int | None) -> Variant:
+        of_model = [variant for variant in variants if variant.model == model]
+        if not of_model:
+            models = list(dict.fromkeys(variant.model for variant in variants))
+            raise PolysparkError(f"{self.folder.location}: has the models {models}, not {model!r}")
+        for variant in of_model:
+            if layer is None or variant.layer in (layer, None):
+                return variant
+        layers = [variant.layer for variant in of_model]
+        raise PolysparkError(f"{self.folder.location}: has {model} at the layers {layers}, not {layer}")

@@ -1,0 +1,167 @@
+"""Finds the targets' occurrences in blocks, counts them all, and writes out those that may be sampled."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled, inlined
+from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, TEXT_START, Block, Rows, Table
+from polyspark.corpus.bytewise import Bytes
+from polyspark.corpus.lemmas import corpus_lemma
+from polyspark.corpus.splits import Split
+from polyspark.sampling.reservoir import CANDIDATES
+from polyspark.skipped import Skipped
+from polyspark.store.fingerprint import seed_for
+
+Integers = NDArray[np.int64]
+
+_OTHER_VERB, _NO_LEMMA = -1, -2
+_NO_CUTOFF = np.iinfo(np.int64).max
+
+
+class _Memo(dict[str, int]):
+    """Applies a Python function once for each distinct string, not once for each token."""
+
+    def __init__(self, function: Callable[[str], int]) -> None:
+        self._function = function
+
+    def __missing__(self, key: str) -> int:
+        self[key] = value = self._function(key)
+        return value
+
+    def over(self, strings: pa.StringArray) -> Integers:
+        encoded = strings.dictionary_encode()
+        values = np.fromiter(map(self.__getitem__, encoded.dictionary.to_pylist()), np.int64)
+        return np.take(values, encoded.indices.to_numpy())
+
+
+class OccurrenceFinder:
+    def __init__(self, targets: Collection[str] | None, seed: int, skipped: Skipped) -> None:
+        self._targets, self._seed, self._skipped = None if targets is None else set(targets), seed, skipped
+        self._numbers: dict[str, int] = {}
+        self._written_lemmas = _Memo(self._number)
+        self._is_verb: dict[str, _Memo] = {}
+        # By the lemmas' numbers. No context with an id above its verb's cut-off can be sampled any more.
+        self._lemmas: list[str] = []
+        self._seeds, self._cutoffs, self._counts = (np.zeros(0, np.int64) for _ in range(3))
+        self.verb_tokens = 0
+
+    def candidates(self, block: Block, split: Split) -> pa.Table:
+        tokens, numbers = self._find(block, split)
+        self._counts += np.bincount(numbers, minlength=len(self._counts))
+        sentences = block.sentence_of(tokens)
+        ids = _context_ids(block.text, block.tokens, block.sentences, tokens, sentences, self._seeds[numbers])
+        wanted = ids <= self._cutoffs[numbers]
+        tokens, numbers, sentences, ids = tokens[wanted], numbers[wanted], sentences[wanted], ids[wanted]
+
+        starts, ends = _character_spans(block.text, block.tokens, block.sentences, tokens, sentences)
+        present, positions = np.unique(numbers, return_inverse=True)
+        columns = {
+            "lemma": pa.array([self._lemmas[number] for number in present.tolist()], pa.string()).take(
+                positions
+            ),
+            "context_id": ids,
+            "corpus": pa.repeat(split.file.corpus.name, len(ids)),
+            "file": pa.repeat(split.file.name, len(ids)),
+            "document": block.documents(sentences),
+            "split": pa.repeat(split.key if block.inherited_document is None else "", len(ids)),
+            "text": block.texts().take(sentences),
+            "start": starts,
+            "end": ends,
+            "token": (tokens - block.sentences[sentences, FIRST_TOKEN]).astype(np.int32),
+            "lemmas": block.joined(LEMMA, sentences),
+            "tags": block.joined(TAG, sentences),
+        }
+        return pa.table(columns, CANDIDATES)
+
+    def tighten(self, sample: pa.Table, per_target: int) -> None:
+        """Learn cut-offs from the verbs whose sample is full."""
+        summary = sample.group_by("lemma", use_threads=False).aggregate(
+            [("context_id", "count_distinct"), ("context_id", "max")]
+        )
+        full = summary["context_id_count_distinct"].to_numpy() >= per_target
+        numbers = [self._numbers[lemma] for lemma in summary["lemma"].filter(full).to_pylist()]
+        self._cutoffs[numbers] = summary["context_id_max"].to_numpy()[full]
+
+    def take_counts(self) -> dict[str, int]:
+        """The counts since the last call."""
+        counts = {self._lemmas[number]: int(self._counts[number]) for number in np.flatnonzero(self._counts)}
+        self._counts[:] = 0
+        return counts
+
+    def _find(self, block: Block, split: Split) -> tuple[Integers, Integers]:
+        """The target tokens, and the number of each one's lemma."""
+        pattern = split.file.verb_tags
+        is_verb = self._is_verb.setdefault(pattern, _Memo(partial(_matches, pattern)))
+        verbs = np.flatnonzero(is_verb.over(block.values(TAG, np.arange(len(block.tokens)))))
+        self.verb_tokens += len(verbs)
+        numbers = self._written_lemmas.over(block.values(LEMMA, verbs))
+        if new := self._lemmas[len(self._seeds) :]:
+            self._seeds = np.append(self._seeds, [seed_for(self._seed, lemma) for lemma in new])
+            self._cutoffs = np.append(self._cutoffs, [_NO_CUTOFF] * len(new))
+            self._counts = np.append(self._counts, [0] * len(new))
+
+        empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]
+        self._skipped.add("verbs with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
+        self._skipped.add("targets with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
+        found = (numbers >= 0) & ~empty
+        return verbs[found], numbers[found]
+
+    def _number(self, written: str) -> int:
+        lemma = corpus_lemma(written)
+        if lemma is None:
+            return _NO_LEMMA
+        if self._targets is not None and lemma not in self._targets:
+            return _OTHER_VERB
+        if lemma not in self._numbers:
+            self._numbers[lemma] = len(self._lemmas)
+            self._lemmas.append(lemma)
+        return self._numbers[lemma]
+
+
+def _matches(pattern: str, tag: str) -> bool:
+    return re.fullmatch(pattern, tag) is not None
+
+
+@inlined
+def _mix(value: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser: each bit of the result depends on every bit of the value."""
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+@compiled
+def _context_ids(
+    text: Bytes, token_table: Table, sentence_table: Table, tokens: Rows, sentences: Rows, seeds: Integers
+) -> Integers:
+    """A hash of the sentence (FNV-1a), the verb's seed and the token's span, less its sign bit."""
+    ids = np.empty(len(tokens), np.int64)
+    sentence_hash = np.uint64(0)
+    for i in range(len(tokens)):
+        start, end = sentence_table[sentences[i], TEXT_START], sentence_table[sentences[i] + 1, TEXT_START]
+        if i == 0 or sentences[i] != sentences[i - 1]:
+            sentence_hash = np.uint64(0xCBF29CE484222325)
+            for byte in text[start:end]:
+                sentence_hash = (sentence_hash ^ np.uint64(byte)) * np.uint64(0x100000001B3)
+        span = (token_table[tokens[i], FORM] - start) << 32 | (token_table[tokens[i], FORM + 1] - start)
+        ids[i] = _mix(_mix(sentence_hash ^ np.uint64(seeds[i])) + np.uint64(span)) >> np.uint64(1)
+    return ids
+
+
+@compiled
+def _character_spans(
+    text: Bytes, token_table: Table, sentence_table: Table, tokens: Rows, sentences: Rows
+) -> tuple[Table, Table]:
+    spans = np.zeros((2, len(tokens)), np.int32)
+    for i in range(len(tokens)):
+        at, characters = sentence_table[sentences[i], TEXT_START], 0
+        for side in range(2):
+            for byte in text[at : token_table[tokens[i], FORM + side]]:
+                characters += byte & 0xC0 != 0x80  # not a continuation byte
+            at, spans[side, i] = token_table[tokens[i], FORM + side], characters
+    return spans[0], spans[1]

@@ -1,0 +1,1 @@
+"""From contexts to senses. Nothing here imports Spark or Ray."""

@@ -1,0 +1,79 @@
+"""The JSON records of a stored run. A change here is a change of the stored format."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from polyspark.skipped import Skipped
+from polyspark.store.shards import Shard
+
+MANIFEST = "manifest.json"
+
+
+class VerbSample(BaseModel):
+    key: str  # of the context ids, which is all that token vectors depend on
+    shard: Shard
+
+
+class SampleRecord(BaseModel):
+    counts: dict[str, int]  # every target, also those that never occur
+    verbs: dict[str, VerbSample]  # those that do, in order
+    files: int
+    sentences: int
+    tokens: int
+    skipped: Skipped
+
+
+class Inventory(BaseModel):
+    """The senses of one model at one layer."""
+
+    model: str
+    layer: int | None  # None for a model that uses no encoder
+    verbs: dict[str, Shard]
+
+
+class InductionRecord(BaseModel):
+    encoder: str | None
+    vectors: dict[int, dict[str, Shard]]
+    inventories: list[Inventory]
+    skipped: Skipped
+    notes: Skipped  # handled by a rule, not left out
+
+
+class Classing(BaseModel):
+    model: str
+    layer: int | None
+    file: str
+
+
+class Coverage(BaseModel):
+    model: str
+    layer: int | None
+    gold: str
+    verbs: int
+    missing: list[str]
+
+
+class EvaluationRecord(BaseModel):
+    classings: list[Classing]
+    coverage: list[Coverage]
+    metrics: str
+    sweep: str
+
+
+class Counters(BaseModel):
+    """What one command did; all zero if nothing was out of date."""
+
+    files_scanned: int = 0
+    contexts_encoded: int = 0
+    verbs_clustered: int = 0
+
+
+class Manifest(BaseModel):
+    format_version: int
+    polyspark_version: str
+    published: str
+    settings: dict[str, Any]
+    stages: dict[str, str]  # the file of each finished stage's record
+    counters: Counters
+    passed_over: list[str]  # files in a corpus's folder that are no part of it

@@ -1,0 +1,61 @@
+"""Per-verb tables, and how a rerun finds the ones that it need not make again."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic import RootModel
+
+from polyspark.store.folder import RunFolder, to_parquet, unique_name
+
+
+class Shard(NamedTuple):
+    """One verb's rows: a row group of a Parquet file."""
+
+    file: str
+    row_group: int
+    rows: int
+
+
+class _Marker(RootModel[dict[str, Shard]]):
+    pass
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The shards that one stage made under one set of settings, each filed under a key of its input."""
+
+    folder: RunFolder
+    name: str
+
+    def stock(self) -> dict[str, Shard]:
+        markers = self.folder.markers(self.name, _Marker)
+        return {key: shard for marker in markers for key, shard in marker.root.items()}
+
+    def put(self, tables: Mapping[str, pa.Table]) -> None:
+        file = unique_name(self.name, ".parquet")
+        self.folder.write(file, to_parquet(next(iter(tables.values())).schema, tables.values()))
+        shards = {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
+        self.folder.write_record(unique_name(self.name, ".json"), _Marker(shards))
+
+
+def read_shards(
+    folder: RunFolder, shards: Iterable[Shard], columns: list[str] | None = None
+) -> Iterator[pa.Table]:
+    for file, neighbours in groupby(shards, lambda shard: shard.file):
+        with folder.open_parquet(file) as parquet:
+            for shard in neighbours:
+                yield parquet.read_row_group(shard.row_group, columns, use_threads=False)
+
+
+def to_column(vectors: NDArray[np.floating]) -> pa.FixedSizeListArray:
+    values = pa.array(vectors.astype(np.float32, copy=False).ravel())
+    return pa.FixedSizeListArray.from_arrays(values, vectors.shape[1])
+
+
+def to_matrix(column: pa.ChunkedArray) -> NDArray[np.float32]:
+    return np.asarray(column.combine_chunks().flatten()).reshape(-1, column.type.list_size)
