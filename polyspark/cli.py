@@ -34,9 +34,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def main(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Find the senses of verbs in corpora and group them into semantic classes."""
 
@@ -106,9 +104,7 @@ def status(
         stored = open_run(location)
         if as_json:
             manifest = stored.manifest.model_dump()
-            print(
-                json.dumps(manifest["counters"] | manifest | {"stages": list(manifest["stages"])}, indent=2)
-            )
+            print(json.dumps(manifest["counters"] | manifest | {"stages": list(manifest["stages"])}, indent=2))
         else:
             print_summary(stored)
 

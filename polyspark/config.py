@@ -160,9 +160,7 @@ class Config(Section):
     targets: Targets = Targets()
     sample: Sample = Sample()
     encoder: EncoderSettings = EncoderSettings()
-    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = [
-        "mpro"
-    ]
+    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = ["mpro"]
     mpro: Mpro = Mpro()
     static: Static = Static()
     classes: Classes = Classes()
@@ -173,9 +171,7 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
         if not (self.targets.words or self.targets.file or self.targets.min_count or self.evaluate.classes):
-            raise ValueError(
-                "no targets: set targets.words, targets.file, targets.min_count or evaluate.classes"
-            )
+            raise ValueError("no targets: set targets.words, targets.file, targets.min_count or evaluate.classes")
         if "static" in self.models and self.static.vectors is None:
             raise ValueError("the model static needs static.vectors, a word2vec file")
         names = [corpus.name for corpus in self.corpora]
@@ -196,9 +192,7 @@ def load_config(path: str | Path, overrides: Sequence[str] = ()) -> Config:
     return build_config(settings, overrides, source=str(path))
 
 
-def build_config(
-    settings: dict[str, Any], overrides: Sequence[str] = (), *, source: str = "config"
-) -> Config:
+def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, source: str = "config") -> Config:
     for override in overrides:
         _apply(override, settings)
     try:
@@ -234,9 +228,7 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
             node = node if isinstance(node, dict) else {}
             return {**node, key: assign(node.get(key), deeper)}
         if not key.isdecimal() or int(key) >= len(node):
-            raise PolysparkError(
-                f"{override!r}: {key!r} is no position in a list of {len(node)}; the first is 0"
-            )
+            raise PolysparkError(f"{override!r}: {key!r} is no position in a list of {len(node)}; the first is 0")
         return [assign(item, deeper) if position == int(key) else item for position, item in enumerate(node)]
 
     settings.update(assign(settings, dotted.split(".")))

@@ -42,9 +42,7 @@ def open_bytes(location: str) -> Iterator[IO[bytes]]:
     """Decompressed by suffix. Whatever goes wrong while reading is reported under the file's name."""
     gzipped = location.lower().endswith(".gz")
     try:
-        with smart_open.open(
-            location, "rb", compression="disable" if gzipped else "infer_from_extension"
-        ) as raw:
+        with smart_open.open(location, "rb", compression="disable" if gzipped else "infer_from_extension") as raw:
             yield igzip.open(raw) if gzipped else raw  # isal inflates about three times as fast as zlib
     except EOFError as error:
         raise PolysparkError(f"{location}: the file is cut off: its compressed data ends early") from error
@@ -60,6 +58,4 @@ def read_lines(location: str) -> list[str]:
     try:
         return content.decode("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
-        raise PolysparkError(
-            f"{location}: byte {error.start} is not UTF-8; save the file as UTF-8"
-        ) from error
+        raise PolysparkError(f"{location}: byte {error.start} is not UTF-8; save the file as UTF-8") from error

@@ -32,9 +32,7 @@ class Run:
     """
 
     def __init__(self, location: str, manifest: Manifest | None = None) -> None:
-        self.folder = RunFolder(
-            location if "://" in location else str(Path(location).expanduser().absolute())
-        )
+        self.folder = RunFolder(location if "://" in location else str(Path(location).expanduser().absolute()))
         self.folder.check()
         manifest = manifest or self.folder.read_record(MANIFEST, Manifest)
         if manifest is None:
@@ -103,9 +101,7 @@ class Run:
     def _record(self, stage: str, kind: type[Record]) -> Record:
         name = self.manifest.stages.get(stage)
         if name is None:
-            raise PolysparkError(
-                f"{self.folder.location}: `polyspark {stage}` has not been run on the present sample"
-            )
+            raise PolysparkError(f"{self.folder.location}: `polyspark {stage}` has not been run on the present sample")
         record = self.folder.read_record(name, kind)
         if record is None:
             raise PolysparkError(f"{self.folder.location}/{name}: the file is missing")
@@ -115,14 +111,10 @@ class Run:
         if lemma is None:
             return list(self.sample.counts)
         if normal_form(lemma) not in self.sample.counts:
-            raise PolysparkError(
-                f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}"
-            )
+            raise PolysparkError(f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}")
         return [normal_form(lemma)]
 
-    def _read(
-        self, shards: Mapping[str, Shard], lemma: str | None, columns: list[str] | None = None
-    ) -> pa.Table:
+    def _read(self, shards: Mapping[str, Shard], lemma: str | None, columns: list[str] | None = None) -> pa.Table:
         if chosen := [shards[name] for name in self._lemmas(lemma) if name in shards]:
             return pa.concat_tables(read_shards(self.folder, chosen, columns))
         [any_verb] = read_shards(self.folder, list(shards.values())[:1], columns)

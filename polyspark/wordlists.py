@@ -16,10 +16,7 @@ def read_rows(location: str, *, spaces_separate: bool = False) -> list[list[str]
     if spaces_separate and 2 * sum(separator in line for line in lines) < len(lines):
         separator, lines = " ", [" ".join(line.split()) for line in lines]
     try:
-        rows = [
-            list(map(normal_form, row))
-            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        ]
+        rows = [list(map(normal_form, row)) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
     except csv.Error as error:
         raise PolysparkError(f"{location}: not a table of words: {error}") from error
     for row in rows:

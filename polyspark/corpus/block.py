@@ -89,9 +89,7 @@ class Block:
     def joined(self, field: int, sentences: Rows) -> pa.StringArray:
         """For each of the sentences, all its LEMMAs or TAGs with SEPARATOR between them."""
         first = self.sentences[:, FIRST_TOKEN].astype(np.intp)
-        return _strings(
-            *_join(self.data, self.tokens, field, first[sentences], first[sentences + 1], self.escaped)
-        )
+        return _strings(*_join(self.data, self.tokens, field, first[sentences], first[sentences + 1], self.escaped))
 
     def documents(self, sentences: Rows) -> pa.StringArray:
         """Empty for a sentence that is in no document."""
@@ -105,9 +103,7 @@ def _strings(offsets: Table, content: Bytes) -> pa.StringArray:
 
 
 @compiled
-def _join(
-    data: Bytes, table: Table, column: int, firsts: Rows, stops: Rows, escaped: bool
-) -> tuple[Table, Bytes]:
+def _join(data: Bytes, table: Table, column: int, firsts: Rows, stops: Rows, escaped: bool) -> tuple[Table, Bytes]:
     size = 0
     for i in range(len(firsts)):
         for row in range(firsts[i], stops[i]):

@@ -118,7 +118,7 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
                     bad_place = tag
                 else:
                     sentence_depth, consumed, depth_at_consumed = depth, tag, depth
-            elif letter == _W or letter == _C:
+            elif letter in (_W, _C):
                 if sentence_depth < 0:
                     outside += 1
                 elif token_depth >= 0:

@@ -113,9 +113,7 @@ def _copy_entity(data: Bytes, start: int, end: int, out: Bytes, at: int) -> tupl
     if start + 3 < end and data[start + 1] == HASH:
         base, i = (16, start + 3) if data[start + 2] == _X else (10, start + 2)
         code = 0
-        while (
-            i < end and code <= 0x10FFFF and (is_digit(data[i]) or (base == 16 and _A <= data[i] | 32 <= _F))
-        ):
+        while i < end and code <= 0x10FFFF and (is_digit(data[i]) or (base == 16 and _A <= data[i] | 32 <= _F)):
             code = code * base + (data[i] - _ZERO if is_digit(data[i]) else (data[i] | 32) - _A + 10)
             i += 1
         if i < end and data[i] == SEMICOLON and (0 < code < 0xD800 or 0xDFFF < code <= 0x10FFFF):

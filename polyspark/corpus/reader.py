@@ -53,15 +53,11 @@ class SplitReader:
         data = np.frombuffer(content, np.uint8)
         (text, tokens, sentences), scan = self._rules.scan(data, self._file.corpus, self._unfinished)
         sentences = sentences[: scan.sentences + 1]
-        block = Block(
-            data, self._rules.escaped, text, tokens[: sentences[-1, FIRST_TOKEN]], sentences, self.document
-        )
+        block = Block(data, self._rules.escaped, text, tokens[: sentences[-1, FIRST_TOKEN]], sentences, self.document)
 
         if scan.document[0] != INHERITED:
             name: Bytes = np.empty(scan.document[1] - scan.document[0], np.uint8)
-            self.document = (
-                name[: copy(data, *scan.document, name, 0, self._rules.escaped)].tobytes().decode()
-            )
+            self.document = name[: copy(data, *scan.document, name, 0, self._rules.escaped)].tobytes().decode()
         if scan.malformed and not self._example:
             self._example = _quote(content[scan.first_malformed :][:80].partition(b"\n")[0])
         self._sentences += scan.sentences
@@ -76,9 +72,7 @@ class SplitReader:
         too_many = self._malformed > max(_MALFORMED_FREE, MALFORMED_SHARE * total)
         if too_many or (at_end and self._malformed and not self._sentences):
             corpus = self._file.corpus
-            setting = (
-                f"columns: {corpus.columns}" if corpus.format == "vertical" else f"format: {corpus.format}"
-            )
+            setting = f"columns: {corpus.columns}" if corpus.format == "vertical" else f"format: {corpus.format}"
             raise self._error(
                 f"{self._malformed} of {total} sentences are malformed, the first at {self._example}; "
                 f"does the file match {setting}?"
@@ -143,12 +137,8 @@ class SplitReader:
             self._skipped.add("empty files", 1, self._file.name)
         elif not self._rules.signature.search(head):
             others = [name for name, rules in FORMATS.items() if rules.signature.search(head)]
-            hint = (
-                f"it looks like format: {others[0]}" if others else f"it starts {_quote(head.strip()[:60])}"
-            )
-            raise self._error(
-                f"not format: {self._file.corpus.format}, which needs {self._rules.expected}; {hint}"
-            )
+            hint = f"it looks like format: {others[0]}" if others else f"it starts {_quote(head.strip()[:60])}"
+            raise self._error(f"not format: {self._file.corpus.format}, which needs {self._rules.expected}; {hint}")
 
     def _no_sentence_end(self) -> PolysparkError:
         return self._error(

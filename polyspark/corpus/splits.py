@@ -44,9 +44,7 @@ class Split:
     def key(self) -> str:
         file = self.file
         settings = file.corpus.model_dump(exclude={"path"})
-        return fingerprint(
-            settings, file.verb_tags, file.name, file.size, file.modified, self.start, self.end
-        )
+        return fingerprint(settings, file.verb_tags, file.name, file.size, file.modified, self.start, self.end)
 
     @property
     def text_bytes(self) -> int:
@@ -68,9 +66,7 @@ def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
         taken, others = _list_corpus(corpus, verb_tags(corpus, config), config.output)
         passed_over += others
         for file in taken:
-            files.setdefault(
-                file.location if "://" in file.location else str(Path(file.location).resolve()), file
-            )
+            files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
     return list(files.values()), passed_over
 
 

@@ -72,9 +72,7 @@ def _scan(data: Bytes, ends: NDArray[np.intp], word: int, lemma: int, tag: int, 
             if equals(data, name, stop, _S):
                 if in_sentence:
                     if bad_line >= 0 or not closing:
-                        first_malformed = (
-                            first_malformed if malformed else bad_line if bad_line >= 0 else start
-                        )
+                        first_malformed = first_malformed if malformed else bad_line if bad_line >= 0 else start
                         malformed += 1
                     keep = closing and bad_line < 0
                     count, token, size = end_sentence(sentences, count, token, size, source, keep)

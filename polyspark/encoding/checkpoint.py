@@ -48,9 +48,7 @@ def _config_from_hub(model: str, revision: str | None) -> Path:
     try:
         # The cache comes first: a rerun works offline, and a new upload does not undo stored vectors.
         cached = try_to_load_from_cache(model, "config.json", revision=revision)
-        return Path(
-            cached if isinstance(cached, str) else hf_hub_download(model, "config.json", revision=revision)
-        )
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json", revision=revision))
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         raise PolysparkError(

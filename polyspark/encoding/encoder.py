@@ -10,12 +10,12 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from polyspark.encoding.linear import Precision, fast_precisions
 from polyspark.encoding.packed_bert import PackedBert, is_plain_bert
 from polyspark.encoding.padded import PaddedModel
 from polyspark.encoding.pieces import Pieces, split_into_pieces
+from polyspark.encoding.pretrained import load_pretrained
 from polyspark.errors import PolysparkError
 
 Forward = Callable[[Sequence[Pieces], Sequence[int]], list[torch.Tensor]]
@@ -44,19 +44,13 @@ class TokenVectors:
 
 class Encoder:
     def __init__(
-        self,
-        model: str,
-        *,
-        depth: int,
-        revision: str | None = None,
-        device: str = "auto",
-        precision: str = "auto",
+        self, model: str, *, depth: int, revision: str | None = None, device: str = "auto", precision: str = "auto"
     ) -> None:
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         elif device == "cuda" and not torch.cuda.is_available():
             raise PolysparkError("encoder.device is cuda, but torch sees no GPU here")
-        self._tokenizer, network, self._limit = _load(model, revision)
+        self._tokenizer, network, self._limit = load_pretrained(model, revision)
         self._device = torch.device(device)
         self._width: int = network.config.hidden_size
         self.precision: Precision = "float32"
@@ -80,12 +74,7 @@ class Encoder:
         self._forward = PackedBert(bert, depth, "float32")
 
     def encode(
-        self,
-        texts: Sequence[str],
-        spans: Sequence[tuple[int, int]],
-        layers: Sequence[int],
-        *,
-        threads: int = 1,
+        self, texts: Sequence[str], spans: Sequence[tuple[int, int]], layers: Sequence[int], *, threads: int = 1
     ) -> TokenVectors:
         contexts = split_into_pieces(self._tokenizer, texts, spans, self._limit)
         # Contexts that look the same to the model get the very same vector, and so never twin senses.
@@ -122,24 +111,3 @@ def _batches(longest_first: list[Pieces], budget: int) -> Iterator[list[Pieces]]
         size = max(1, budget // len(longest_first[start].ids))
         yield longest_first[start : start + size]
         start += size
-
-
-def _load(name: str, revision: str | None) -> tuple[Tokenizer, transformers.PreTrainedModel, int]:
-    """The tokenizer, the network, and the most pieces that the network takes."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    options = {"revision": revision, "trust_remote_code": False}
-    try:
-        wrapper = transformers.AutoTokenizer.from_pretrained(name, **options)
-        network = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **options)
-    except (OSError, ValueError) as error:
-        raise PolysparkError(f"cannot load the encoder {name}: {error}") from error
-    tokenizer = wrapper.backend_tokenizer
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-
-    limit = getattr(network.config, "max_position_embeddings", 512)
-    positions = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
-    if (padding := getattr(positions, "padding_idx", None)) is not None:
-        limit -= padding + 1  # RoBERTa counts positions from after its padding index
-    return tokenizer, network.requires_grad_(False), min(limit, wrapper.model_max_length)

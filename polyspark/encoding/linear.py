@@ -45,6 +45,4 @@ def _float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype)
         return lambda rows: torch.nn.functional.linear(rows.to(dtype), weight, bias).float()
     # oneDNN lays the weights out once, and unlike torch's default is as fast on AMD as on Intel.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
-    return lambda rows: torch.ops.mkldnn._linear_pointwise(
-        rows.to(dtype), packed, bias, "none", [], ""
-    ).float()
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.to(dtype), packed, bias, "none", [], "").float()

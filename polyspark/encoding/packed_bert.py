@@ -71,9 +71,7 @@ class _Layer:
         self._attention_norm = layer.attention.output.LayerNorm
         self._output_norm = layer.output.LayerNorm
 
-    def attend(
-        self, hidden: torch.Tensor, targets: torch.Tensor, runs: list[tuple[int, int]]
-    ) -> torch.Tensor:
+    def attend(self, hidden: torch.Tensor, targets: torch.Tensor, runs: list[tuple[int, int]]) -> torch.Tensor:
         """Each run is (sentences, length): equally long sentences need neither padding nor a mask."""
         chunks = self._query_key_value(hidden, targets).split([count * length for count, length in runs])
         attended = []
@@ -86,5 +84,4 @@ class _Layer:
     def finish(self, hidden: torch.Tensor, attended: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         hidden = self._attention_norm(self._project(attended, targets).add_(hidden))
         wide = torch.ops.aten.gelu_(self._widen(hidden, targets))
-        hidden = self._output_norm(self._narrow(wide, targets).add_(hidden))
-        return hidden
+        return self._output_norm(self._narrow(wide, targets).add_(hidden))

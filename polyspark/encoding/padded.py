@@ -30,9 +30,7 @@ class PaddedModel:
         ids = pad_sequence(rows, batch_first=True, padding_value=self._model.config.pad_token_id or 0)
         mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
         device = self._model.device
-        output = self._model(
-            input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True
-        )
+        output = self._model(input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True)
         sentences = [row for row, pieces in enumerate(batch) for _ in pieces.target]
         positions = [position for pieces in batch for position in pieces.target]
         return [output.hidden_states[layer][sentences, positions] for layer in layers]

@@ -67,8 +67,6 @@ class EncodeTask:
         ids, windowed = contexts["context_id"].filter(found.encoded), found.windowed[found.encoded]
         ends = np.cumsum(found.encoded)[np.cumsum([shard.rows for shard in shards]) - 1]
         for layer, shelf in self.shelves.items():
-            table = pa.table(
-                {"context_id": ids, "vector": to_column(found.layers[layer]), "windowed": windowed}
-            )
+            table = pa.table({"context_id": ids, "vector": to_column(found.layers[layer]), "windowed": windowed})
             bounds = zip(self.verbs.values(), [0, *ends], ends, strict=False)
             shelf.put({verb.key: table[start:end] for verb, start, end in bounds})

@@ -100,11 +100,7 @@ class SparkEngine:
             _require_java()
             options["spark.master"] = self._settings.master
             if self._settings.master.startswith("local"):
-                options |= {
-                    "spark.driver.host": "127.0.0.1",
-                    "spark.ui.enabled": "false",
-                    "spark.log.level": "OFF",
-                }
+                options |= {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.log.level": "OFF"}
                 variables["SPARK_LOCAL_IP"] = "127.0.0.1"
         options |= {key: str(value) for key, value in self._settings.conf.items()}
         conf = SparkConf()
@@ -116,9 +112,7 @@ class SparkEngine:
             with environment(variables):
                 context = SparkContext(conf=conf)
         except (Py4JError, PySparkException) as error:
-            raise PolysparkError(
-                f"Spark did not start (it needs Java 17 or later): {_cause(error)}"
-            ) from error
+            raise PolysparkError(f"Spark did not start (it needs Java 17 or later): {_cause(error)}") from error
         self._started = True
         return context
 

@@ -53,9 +53,7 @@ def sweep_range(settings: Evaluate) -> range:
     return range(settings.k_range[0], settings.k_range[1] + 1)
 
 
-def evaluate_classes(
-    space: SenseSpace, gold: VerbClasses, settings: Evaluate, advance: Advance
-) -> list[Result]:
+def evaluate_classes(space: SenseSpace, gold: VerbClasses, settings: Evaluate, advance: Advance) -> list[Result]:
     """The scores at the gold k, at the k with the best printed F1, and at each k of the sweep."""
     truth = membership(space.verbs, gold.classes)
     repeats = range(settings.seeds)
@@ -86,8 +84,6 @@ def evaluate_classes(
     return results
 
 
-def _on_all_cores(
-    function: Callable[[int], list[Scores]], ks: list[int]
-) -> Iterator[tuple[int, list[Scores]]]:
+def _on_all_cores(function: Callable[[int], list[Scores]], ks: list[int]) -> Iterator[tuple[int, list[Scores]]]:
     with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as executor:
         yield from zip(ks, executor.map(function, ks), strict=True)

@@ -26,9 +26,7 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
     while rows and not any(row[0] for row in rows):  # a table that starts in a later column
         rows = [row[1:] for row in rows]
     rows = [row for row in rows if len(row) > 1]  # the others are titles and empty classes
-    headers = [
-        n for n, row in enumerate(rows[:5]) if _ID_NAME.fullmatch(row[0]) and _COLUMN_NAME.fullmatch(row[1])
-    ]
+    headers = [n for n, row in enumerate(rows[:5]) if _ID_NAME.fullmatch(row[0]) and _COLUMN_NAME.fullmatch(row[1])]
     rows = rows[headers[0] + 1 :] if headers else rows
     numbered = [row[0].isdecimal() for row in rows]
     if 2 * sum(numbered) > len(rows):
@@ -43,9 +41,7 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
                 f"but the line that starts with {label!r} has {odd[0]!r}"
             )
         if not label:
-            raise PolysparkError(
-                f"{location}: the line with {verbs[0]!r} has no class id in its first column"
-            )
+            raise PolysparkError(f"{location}: the line with {verbs[0]!r} has no class id in its first column")
         classes.setdefault(label, set()).update(verbs)
     if not classes:
         raise PolysparkError(f"{location}: no classes; each line must hold a class's id and then its verbs")

@@ -66,9 +66,7 @@ def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:
 
 def _sum_of_means(correct: Membership, shared: Membership) -> float:
     """Over the rows, of the mean of correct / shared where something is shared."""
-    return float(
-        np.sum((correct / np.maximum(shared, 1)).sum(axis=1, dtype=np.float64) / (shared > 0).sum(axis=1))
-    )
+    return float(np.sum((correct / np.maximum(shared, 1)).sum(axis=1, dtype=np.float64) / (shared > 0).sum(axis=1)))
 
 
 def _harmonic_mean(a: float, b: float) -> float:

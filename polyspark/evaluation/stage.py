@@ -76,15 +76,10 @@ def _make(job: Job, inventories: list[Inventory], golds: Sequence[VerbClasses]) 
         for gold in golds:
             covered = [verb for verb in gold.verbs if verb in inventory.verbs]
             missing = [verb for verb in gold.verbs if verb not in inventory.verbs]
-            coverage.append(
-                Coverage(model=model, layer=layer, gold=gold.name, verbs=len(covered), missing=missing)
-            )
+            coverage.append(Coverage(model=model, layer=layer, gold=gold.name, verbs=len(covered), missing=missing))
             space = everything if covered == verbs else _load(job, inventory, covered)[1]
             common = {"model": model, "layer": layer, "task": "classes", "gold": gold.name, "subset": "all"}
-            rows += [
-                common | result._asdict()
-                for result in evaluate_classes(space, gold, config.evaluate, advance)
-            ]
+            rows += [common | result._asdict() for result in evaluate_classes(space, gold, config.evaluate, advance)]
 
     chosen = pa.Table.from_pylist([row for row in rows if row["k_choice"]], _METRICS)
     sweep = pa.Table.from_pylist([row for row in rows if not row["k_choice"]], _METRICS)

@@ -34,9 +34,7 @@ def score_tables(run: Run) -> dict[str, list[ScoreRow]]:
     """Under a title for each gold set and choice of k."""
     tables: dict[str, dict[str, ScoreRow]] = {}
     for row in run.metrics().to_pylist() if "evaluate" in run.manifest.stages else []:
-        choice = (
-            "the gold number of classes" if row["k_choice"] == "gold" else f"the best k ({row['k_choice']})"
-        )
+        choice = "the gold number of classes" if row["k_choice"] == "gold" else f"the best k ({row['k_choice']})"
         name = variant_name(row["model"], row["layer"])
         table = tables.setdefault(f"{row['gold']} at {choice}", {})
         table.setdefault(name, ScoreRow(name, row["k"], {})).metrics[row["metric"]] = row
@@ -59,9 +57,7 @@ def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
     if missing := [lemma for lemma, count in sample.counts.items() if not count]:
         lines.append(("Missing verbs", listed(missing)))
     enough = min(THIN, run.manifest.settings["sample"]["per_target"])
-    if thin := [
-        f"{lemma} ({verb.shard.rows})" for lemma, verb in sample.verbs.items() if verb.shard.rows < enough
-    ]:
+    if thin := [f"{lemma} ({verb.shard.rows})" for lemma, verb in sample.verbs.items() if verb.shard.rows < enough]:
         lines.append((f"Thin (under {enough})", listed(thin)))
 
     skipped, notes = sample.skipped.model_copy(deep=True), Skipped()

@@ -52,11 +52,7 @@ def progress_bars() -> Iterator[Progress]:
             tenths = task.percentage // 10
             display.advance(number, amount)
             elapsed = task.elapsed or 0
-            if (
-                display.disable
-                and task.percentage // 10 > tenths
-                and (task.finished or elapsed > logged_at + 5)
-            ):
+            if display.disable and task.percentage // 10 > tenths and (task.finished or elapsed > logged_at + 5):
                 logged_at = elapsed
                 console.print(Text(f"{description}: ") + rate.render(task))
 
@@ -69,9 +65,7 @@ def progress_bars() -> Iterator[Progress]:
 def print_summary(run: Run) -> None:
     console = Console()
     for title, rows in score_tables(run).items():
-        table = _table(
-            title, "model", "k", *(METRIC_NAMES[name] for name in (*_BESIDE_CHANCE, "clusters_per_verb"))
-        )
+        table = _table(title, "model", "k", *(METRIC_NAMES[name] for name in (*_BESIDE_CHANCE, "clusters_per_verb")))
         for row in rows:
             cells = [
                 f"{_short(m['mean'])} ±{_short(m['sd'])} ({_short(m['chance'])})"
@@ -82,12 +76,7 @@ def print_summary(run: Run) -> None:
         console.print(table, "")
     counters = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in run.manifest.counters)
     _print_lines(
-        console,
-        [
-            *facts(run, _MOST_WORDS),
-            ("Stages done", ", ".join(run.manifest.stages)),
-            ("Last command", counters),
-        ],
+        console, [*facts(run, _MOST_WORDS), ("Stages done", ", ".join(run.manifest.stages)), ("Last command", counters)]
     )
 
 
@@ -101,9 +90,7 @@ def print_file_scores(result: FileScores) -> None:
 
 
 def _table(title: str, *headings: str) -> Table:
-    return Table(
-        *headings, title=_plain(title), title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, padding=0
-    )
+    return Table(*headings, title=_plain(title), title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, padding=0)
 
 
 def _print_lines(console: Console, lines: Sequence[tuple[str, str]]) -> None:

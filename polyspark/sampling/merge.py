@@ -55,9 +55,7 @@ class Merger:
         if documents.null_count:
             split = pc.index_in(candidates["split"], pa.array(self.opening_documents.keys()))
             documents = pc.coalesce(documents, pa.array(self.opening_documents.values()).take(split))
-        return _replace(
-            candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents)
-        )
+        return _replace(candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents))
 
     def _write(self, contexts: pa.Table) -> VerbSample:
         content = to_parquet(contexts.schema, [contexts])

@@ -61,9 +61,7 @@ class OccurrenceFinder:
         starts, ends = _character_spans(block.text, block.tokens, block.sentences, tokens, sentences)
         present, positions = np.unique(numbers, return_inverse=True)
         columns = {
-            "lemma": pa.array([self._lemmas[number] for number in present.tolist()], pa.string()).take(
-                positions
-            ),
+            "lemma": pa.array([self._lemmas[number] for number in present.tolist()], pa.string()).take(positions),
             "context_id": ids,
             "corpus": pa.repeat(split.file.corpus.name, len(ids)),
             "file": pa.repeat(split.file.name, len(ids)),

@@ -49,9 +49,7 @@ class Scanner:
 
     def __call__(self, splits: Sequence[Split]) -> ScanMarker:
         self.folder.check_from_worker()
-        marker = ScanMarker(
-            splits={}, counts=unique_name(self.shelf, ".parquet"), parts=[], skipped=Skipped()
-        )
+        marker = ScanMarker(splits={}, counts=unique_name(self.shelf, ".parquet"), parts=[], skipped=Skipped())
         finder = OccurrenceFinder(self.targets, self.seed, marker.skipped)
         reservoir = Reservoir(self.per_target)
         counts = []
@@ -70,9 +68,7 @@ class Scanner:
                         reservoir = Reservoir(self.per_target)
             scanned.last_document = reader.document
             found = finder.take_counts()
-            counts.append(
-                pa.table([[split.key] * len(found), list(found), list(found.values())], schema=_COUNTS)
-            )
+            counts.append(pa.table([[split.key] * len(found), list(found), list(found.values())], schema=_COUNTS))
         marker.parts.append(self._write(reservoir.cut()))
         self.folder.write(marker.counts, to_parquet(_COUNTS, [pa.concat_tables(counts)]))
         self.folder.write_record(unique_name(self.shelf, ".json"), marker)

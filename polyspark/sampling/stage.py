@@ -42,9 +42,7 @@ def sample(job: Job, files: Sequence[CorpusFile], targets: TargetChoice) -> tupl
 def _scan(job: Job, engine: Engine, scanner: Scanner, splits: list[Split]) -> list[ScanMarker]:
     unscanned = {split.key: split for split in splits}
     markers = []
-    for marker in sorted(
-        job.folder.markers(scanner.shelf, ScanMarker), key=lambda marker: -len(marker.splits)
-    ):
+    for marker in sorted(job.folder.markers(scanner.shelf, ScanMarker), key=lambda marker: -len(marker.splits)):
         if marker.splits.keys() <= unscanned.keys():
             markers.append(marker)
             for key in marker.splits:
@@ -53,9 +51,7 @@ def _scan(job: Job, engine: Engine, scanner: Scanner, splits: list[Split]) -> li
         return markers
 
     share = sum(split.text_bytes for split in unscanned.values()) / (2 * engine.workers)
-    tasks = pack(
-        unscanned.values(), lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1])
-    )
+    tasks = pack(unscanned.values(), lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1]))
     advance = job.progress("Scanning", sum(split.end - split.start for split in unscanned.values()), "bytes")
     for task, marker in engine.map(scanner, tasks):
         markers.append(marker)

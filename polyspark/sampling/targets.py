@@ -40,9 +40,7 @@ def _read_list(location: str) -> set[str]:
     for row in rows:
         cells = [cell for cell in row if any(map(str.isalpha, cell))]  # ranks and frequencies are no words
         if len(cells) > 1:
-            raise PolysparkError(
-                f"{location}: targets.file holds one word a line, but a line has {cells[:5]}"
-            )
+            raise PolysparkError(f"{location}: targets.file holds one word a line, but a line has {cells[:5]}")
         words.update(cells)
     if not words:
         raise PolysparkError(f"{location}: targets.file holds no word")

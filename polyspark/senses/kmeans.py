@@ -36,12 +36,8 @@ class KMeans:
             labels = model.fit_predict(self._points)
         else:
             draws = random.random((restarts, k, 2 + int(np.log(k))))
-            labels, _ = min(
-                (_lloyd(self._gram, _plus_plus(self._gram, d)) for d in draws), key=lambda fit: fit[1]
-            )
-        _, first, inverse, sizes = np.unique(
-            labels, return_index=True, return_inverse=True, return_counts=True
-        )
+            labels, _ = min((_lloyd(self._gram, _plus_plus(self._gram, d)) for d in draws), key=lambda fit: fit[1])
+        _, first, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
         return np.take(np.argsort(np.lexsort((first, -sizes))), inverse)
 
 

@@ -68,9 +68,7 @@ class Decontextualised:
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
         lemmas = [verb.lemma for verb in verbs]
-        alone = self.encoder.load().encode(
-            lemmas, [(0, len(lemma)) for lemma in lemmas], [self.layer], threads=threads
-        )
+        alone = self.encoder.load().encode(lemmas, [(0, len(lemma)) for lemma in lemmas], [self.layer], threads=threads)
         vectors = iter(alone.layers[self.layer])
         for encoded in alone.encoded:
             yield Senses(next(vectors)[None]) if encoded else None
@@ -94,9 +92,7 @@ class MultiPrototype:
             labels = np.zeros(len(vectors), np.int64)
             if k > 1:
                 labels = KMeans(vectors).fit(k, seed_for(self.seed, lemma), _RESTARTS)
-            centres = [
-                vectors[labels == sense].mean(axis=0, dtype=np.float64) for sense in range(labels.max() + 1)
-            ]
+            centres = [vectors[labels == sense].mean(axis=0, dtype=np.float64) for sense in range(labels.max() + 1)]
             yield Senses(np.array(centres, np.float32), labels)
 
 

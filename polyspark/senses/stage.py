@@ -54,8 +54,7 @@ class Induction:
         config = self._job.config
         lemmas = list(sample.verbs)
         models = {
-            (name, layer): build_model(name, config, lemmas, self._encoder, layer)
-            for name, layer in self._shelves
+            (name, layer): build_model(name, config, lemmas, self._encoder, layer) for name, layer in self._shelves
         }
         with closing(induction_engine(config)) as engine:
             vectors = {}
@@ -85,9 +84,7 @@ class Induction:
             if layers := tuple(layer for layer, stock in stocks.items() if verb.key not in stock):
                 lacking[layers].append((lemma, verb))
         tasks = [
-            EncodeTask(
-                job.folder, encoder, dict(verbs), {layer: shelves[layer] for layer in layers}, engine.threads
-            )
+            EncodeTask(job.folder, encoder, dict(verbs), {layer: shelves[layer] for layer in layers}, engine.threads)
             for layers, pending in lacking.items()
             for verbs in pack(pending, lambda pair: pair[1].shard.rows, _CONTEXTS_PER_THREAD * engine.threads)
         ]
@@ -100,10 +97,7 @@ class Induction:
             job.counters.contexts_encoded += size(task)
             advance(size(task))
         stocks = {layer: shelf.stock() for layer, shelf in shelves.items()}
-        return {
-            layer: {lemma: stock[v.key] for lemma, v in sample.verbs.items()}
-            for layer, stock in stocks.items()
-        }
+        return {layer: {lemma: stock[v.key] for lemma, v in sample.verbs.items()} for layer, stock in stocks.items()}
 
     def _induce(
         self,
@@ -147,9 +141,7 @@ class Induction:
                 "contexts whose target has no word piece", sample.verbs[lemma].shard.rows - shard.rows, lemma
             )
             record.notes.add(
-                "contexts too long for the encoder, seen through a window",
-                pc.sum(table["windowed"]).as_py(),
-                lemma,
+                "contexts too long for the encoder, seen through a window", pc.sum(table["windowed"]).as_py(), lemma
             )
         for model, verbs in {inventory.model: inventory.verbs for inventory in record.inventories}.items():
             for lemma in sample.verbs:

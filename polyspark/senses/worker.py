@@ -31,9 +31,7 @@ class InduceTask:
         folder, inputs = self.shelf.folder, self.verbs.values()
         folder.check_from_worker()
         contexts = read_shards(folder, [verb.contexts for verb in inputs], ["context_id"])
-        stored = list(
-            read_shards(folder, [verb.vectors for verb in inputs if verb.vectors], ["context_id", "vector"])
-        )
+        stored = list(read_shards(folder, [verb.vectors for verb in inputs if verb.vectors], ["context_id", "vector"]))
         matrices = [to_matrix(table["vector"]) for table in stored] or [None] * len(inputs)
         induced = list(self.model.induce(list(map(Verb, self.verbs, matrices)), self.threads))
 

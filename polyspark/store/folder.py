@@ -38,9 +38,7 @@ class RunFolder:
         if self.read_record(_LABEL, _Label) is not None:
             return self.check()
         if any(not name.startswith(".") for name in self.names("")):
-            raise PolysparkError(
-                f"{self.location}: holds other files and is no polyspark run; choose another output"
-            )
+            raise PolysparkError(f"{self.location}: holds other files and is no polyspark run; choose another output")
         return self.write_record(_LABEL, _Label(format_version=FORMAT_VERSION))
 
     def check(self) -> None:
@@ -91,9 +89,7 @@ class RunFolder:
     def markers(self, folder: str, kind: type[Record]) -> list[Record]:
         """The records of all finished attempts in a folder, in an order that every reader agrees on."""
         names = [name for name in self.names(folder) if name.endswith(".json")]
-        return [
-            record for name in names if (record := self.read_record(f"{folder}/{name}", kind)) is not None
-        ]
+        return [record for name in names if (record := self.read_record(f"{folder}/{name}", kind)) is not None]
 
     def once(self, name: str, kind: type[Record], make: Callable[[], Record]) -> Record:
         record = self.read_record(name, kind)

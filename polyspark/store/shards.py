@@ -43,9 +43,7 @@ class Shelf:
         self.folder.write_record(unique_name(self.name, ".json"), _Marker(shards))
 
 
-def read_shards(
-    folder: RunFolder, shards: Iterable[Shard], columns: list[str] | None = None
-) -> Iterator[pa.Table]:
+def read_shards(folder: RunFolder, shards: Iterable[Shard], columns: list[str] | None = None) -> Iterator[pa.Table]:
     for file, neighbours in groupby(shards, lambda shard: shard.file):
         with folder.open_parquet(file) as parquet:
             for shard in neighbours:
