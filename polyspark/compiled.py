@@ -20,4 +20,4 @@ def inlined(function: Function) -> Function:
 
 def compiled_in_place(function: Function) -> Function:
     """For a loop that allocates nothing, and so can do without counting references to its arrays."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))  # type: ignore[call-overload]

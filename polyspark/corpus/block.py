@@ -115,6 +115,6 @@ def _join(data: Bytes, table: Table, column: int, firsts: Rows, stops: Rows, esc
             if row > firsts[i]:
                 out[at] = _SEPARATOR_BYTE
                 at += 1
-            at = copy(data, np.intp(table[row, column]), np.intp(table[row, column + 1]), out, at, escaped)
+            at = copy(data, table[row, column], table[row, column + 1], out, at, escaped)
         offsets[i + 1] = at
     return offsets, out

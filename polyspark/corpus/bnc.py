@@ -42,7 +42,7 @@ _COMMENT, _COMMENT_END, _CDATA, _CDATA_END, _END = map(literal, ("<!--", "-->", 
 
 def scan(data: Bytes, corpus: Corpus, unfinished: int) -> tuple[Output, Scan]:
     """`unfinished` is the number of elements that earlier blocks left open."""
-    output = Output.allocate(len(data), np.count_nonzero(data == LESS))
+    output = Output.allocate(len(data), int(np.count_nonzero(data == LESS)))
     return output, _scan(data, unfinished, output)
 
 

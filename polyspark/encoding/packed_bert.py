@@ -6,6 +6,7 @@ layer is finished for the targets alone.
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 import torch
@@ -29,7 +30,7 @@ class PackedBert:
     def __init__(self, model: BertModel, depth: int, precision: Precision) -> None:
         self._embeddings = model.embeddings
         self._device = model.device
-        self._layers = [_Layer(layer, precision) for layer in list(model.encoder.layer)[:depth]]
+        self._layers = [_Layer(cast(BertLayer, model.encoder.layer[i]), precision) for i in range(depth)]
 
     def __call__(self, batch: Sequence[Pieces], layers: Sequence[int]) -> list[torch.Tensor]:
         """For each layer, the hidden states of all target pieces, in the batch's order."""

@@ -47,7 +47,8 @@ class RayEngine:
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
         if not units:
             return
-        waiting, running = deque(units), {}
+        waiting = deque(units)
+        running: dict[Any, tuple[Any, Unit]] = {}
         # An actor gets work only once it is up: on a shared cluster some may never find room.
         starting = {actor.__ray_ready__.remote(): actor for actor in self._actors}
         while waiting or running:
@@ -76,7 +77,7 @@ class RayEngine:
         count, cpus, gpus = self._plan
         # A few retries can run out before Ray declares a node dead, so only the restarts are limited.
         worker = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=3, max_task_retries=-1)(_Worker)
-        actors = [worker.remote() for _ in range(count)]
+        actors: list[Any] = [worker.remote() for _ in range(count)]
         for actor in actors:
             self._cleanup.callback(ray.kill, actor)
         return actors

@@ -94,7 +94,8 @@ def _make(job: Job, inventories: list[Inventory], golds: Sequence[VerbClasses]) 
 def _load(job: Job, inventory: Inventory, verbs: list[str]) -> tuple[pa.Table, SenseSpace]:
     """The senses' names and vectors. The vectors go straight into one matrix, as they can be gigabytes."""
     shards = [inventory.verbs[verb] for verb in verbs]
-    names, vectors, row = [], np.empty((0, 0), np.float32), 0
+    names: list[pa.Table] = []
+    vectors, row = np.empty((0, 0), np.float32), 0
     for table in read_shards(job.folder, shards, ["lemma", "sense_id", "vector"]):
         matrix = to_matrix(table["vector"])
         if not names:

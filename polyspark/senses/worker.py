@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polyspark.senses.models import SenseModel, Senses, Verb
+from polyspark.senses.kmeans import Labels
+from polyspark.senses.models import SenseModel, Senses, Vectors, Verb
 from polyspark.store.shards import Shard, Shelf, read_shards, to_column, to_matrix
 
 
@@ -28,36 +29,32 @@ class InduceTask:
         return f"the senses of {', '.join(self.verbs)}"
 
     def run(self) -> None:
-        folder, inputs = self.shelf.folder, self.verbs.values()
+        folder = self.shelf.folder
         folder.check_from_worker()
-        contexts = read_shards(folder, [verb.contexts for verb in inputs], ["context_id"])
-        stored = list(read_shards(folder, [verb.vectors for verb in inputs if verb.vectors], ["context_id", "vector"]))
-        matrices = [to_matrix(table["vector"]) for table in stored] or [None] * len(inputs)
-        induced = list(self.model.induce(list(map(Verb, self.verbs, matrices)), self.threads))
+        shards = {lemma: verb.vectors for lemma, verb in self.verbs.items() if verb.vectors}
+        stored = dict(zip(shards, read_shards(folder, shards.values(), ["context_id", "vector"]), strict=True))
+        verbs = [Verb(lemma, to_matrix(stored[lemma]["vector"]) if stored else None) for lemma in self.verbs]
+        induced = list(self.model.induce(verbs, self.threads))
 
-        width = next((senses.vectors.shape[1] for senses in induced if senses), 1)
+        no_senses = Senses(np.empty((0, next((s.vectors.shape[1] for s in induced if s), 1)), np.float32))
         tables = {}
-        for i, (lemma, senses, table) in enumerate(zip(self.verbs, induced, contexts, strict=True)):
-            ids = table["context_id"].to_numpy()
-            # A context without a token vector goes to the commonest sense.
-            labels = np.zeros(len(ids), np.int64)
+        for (lemma, verb), senses in zip(self.verbs.items(), induced, strict=True):
+            ids = folder.read_table(verb.contexts.file, ["context_id"])["context_id"].to_numpy()
+            labels = np.zeros(len(ids), np.int64)  # a context without a token vector goes to the commonest sense
             if senses and senses.labels is not None:
-                labels[np.searchsorted(ids, stored[i]["context_id"].to_numpy())] = senses.labels
-            senses = senses or Senses(np.empty((0, width), np.float32))
-            tables[self.verbs[lemma].key] = _senses_table(
-                lemma, senses, [ids[labels == n] for n in range(len(senses.vectors))]
-            )
+                labels[np.searchsorted(ids, stored[lemma]["context_id"].to_numpy())] = senses.labels
+            tables[verb.key] = _senses_table(lemma, (senses or no_senses).vectors, ids, labels)
         self.shelf.put(tables)
 
 
-def _senses_table(lemma: str, senses: Senses, members: list[NDArray[np.int64]]) -> pa.Table:
-    sizes = np.array([len(ids) for ids in members], np.float64)
+def _senses_table(lemma: str, vectors: Vectors, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
+    members = [ids[labels == sense] for sense in range(len(vectors))]
     return pa.table(
         {
             "lemma": pa.array([lemma] * len(members), pa.string()),
             "sense_id": pa.array([f"{lemma}#{n + 1}" for n in range(len(members))], pa.string()),
-            "share": sizes / sizes.sum(),
-            "vector": to_column(senses.vectors),
+            "share": pa.array([len(contexts) / len(ids) for contexts in members], pa.float64()),
+            "vector": to_column(vectors),
             "context_ids": pa.array(members, pa.list_(pa.int64())),
         }
     )

@@ -1,0 +1,47 @@
+"""Rewrites CoNLL-U text in the layouts of DECOW14AX and the BNC, which are licensed."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+from xml.sax.saxutils import escape, quoteattr
+
+Sentence = list[list[str]]
+
+
+def sentences(file: Path) -> Iterator[Sentence]:
+    with gzip.open(file, "rt", encoding="utf-8") as lines:
+        tokens: Sentence = []
+        for line in lines:
+            fields = line.rstrip("\n").split("\t")
+            if fields[0].isdigit():
+                tokens.append(fields)
+            elif tokens and not line.strip():
+                yield tokens
+                tokens = []
+
+
+def write_vertical(files: list[Path], target: Path) -> None:
+    with gzip.open(target, "wt", 6, encoding="utf-8") as out:
+        for file in files:
+            for number, tokens in enumerate(sentences(file)):
+                out.write(f'<s url="http://corpus.example/{file.stem}" id="{number}" bdc="a" date="2014" bpc="a">\n')
+                out.writelines(f"{escape(t[1])}\t{t[4]}\t{escape(t[2])}\tO\t{t[5]}\n" for t in tokens)
+                out.write("</s>\n")
+
+
+def write_bnc(files: list[Path], folder: Path) -> None:
+    folder.mkdir()
+    for count, file in enumerate(files):
+        with (folder / f"{count}.xml").open("w", encoding="utf-8") as out:
+            out.write(f'<bncDoc xml:id="D{count}"><teiHeader/><wtext>\n')
+            for number, tokens in enumerate(sentences(file)):
+                out.write(f'<s n="{number}">{"".join(map(_bnc_token, tokens))}</s>\n')
+            out.write("</wtext></bncDoc>\n")
+
+
+def _bnc_token(fields: list[str]) -> str:
+    text = escape(fields[1]) + ("" if "SpaceAfter=No" in fields[9] else " ")
+    if fields[3] == "PUNCT":
+        return f'<c c5="PUN">{text}</c>'
+    word_class = "VERB" if fields[3] == "AUX" else fields[3]
+    return f'<w c5={quoteattr(fields[4])} hw={quoteattr(fields[2].lower())} pos="{word_class}">{text}</w>'

@@ -1,0 +1,118 @@
+"""The whole sample stage beside plain Python loops, in tokens for each CPU-second.
+
+    python benchmarks/scanning.py FOLDER_OF_CONLLU_GZ GOLD_CLASSES
+
+The loops do less: they count and keep a reservoir in memory, but neither hash nor write anything.
+"""
+
+import gzip
+import random
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from lxml import etree
+
+from polyspark.config import build_config
+from polyspark.evaluation.gold import read_classes
+from polyspark.pipeline import run_pipeline
+from polyspark.run import Run
+
+from convert import write_bnc, write_vertical
+from side_by_side import median_seconds
+
+PENN_VERBS = {"VB", "VBD", "VBG", "VBN", "VBP", "VBZ", "MD"}
+
+
+class Reservoirs:
+    def __init__(self, targets: list[str]) -> None:
+        self.targets = set(targets)
+        self.counts: Counter[str] = Counter()
+        self.kept: dict[str, dict[int, tuple[str, int]]] = defaultdict(dict)
+
+    def add(self, words: list[str], hits: list[tuple[str, int]]) -> None:
+        for lemma, position in hits:
+            seen = self.counts[lemma] = self.counts[lemma] + 1
+            slot = seen - 1 if seen <= 100 else int(random.random() * seen)
+            if slot < 100:
+                self.kept[lemma][slot] = (" ".join(words), position)
+
+
+def vertical_loop(path: Path, found: Reservoirs) -> None:
+    words, hits = [], []
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        for line in lines:
+            if line[0] != "<":
+                fields = line.split("\t")
+                if fields[1] in PENN_VERBS and (lemma := fields[2].lower()) in found.targets:
+                    hits.append((lemma, len(words)))
+                words.append(fields[0])
+            elif line.startswith("</s"):
+                found.add(words, hits)
+                words, hits = [], []
+
+
+def conllu_loop(folder: Path, found: Reservoirs) -> None:
+    for path in folder.rglob("*.conllu.gz"):
+        words, hits = [], []
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            for line in lines:
+                fields = line.split("\t")
+                if fields[0].isdigit():
+                    if fields[3] in ("VERB", "AUX") and (lemma := fields[2].lower()) in found.targets:
+                        hits.append((lemma, len(words)))
+                    words.append(fields[1])
+                elif line == "\n":
+                    found.add(words, hits)
+                    words, hits = [], []
+
+
+def lxml_loop(folder: Path, found: Reservoirs) -> None:
+    for path in folder.iterdir():
+        for _, sentence in etree.iterparse(path, tag="s"):
+            words, hits = [], []
+            for token in sentence.iter("w", "c"):
+                if token.get("pos") == "VERB" and (lemma := token.get("hw")) in found.targets:
+                    hits.append((lemma, len(words)))
+                words.append(token.text)
+            found.add(words, hits)
+            sentence.clear()
+
+
+def compare(format: str, path: Path, loop: Callable[[Path, Reservoirs], None], gold: str, scratch: Path) -> None:
+    def ours() -> Run:
+        settings = {"corpora": {"path": str(path), "format": format}, "evaluate": {"classes": gold}}
+        return run_pipeline(build_config(settings | {"output": tempfile.mkdtemp(dir=scratch)}), "sample")
+
+    def theirs() -> Reservoirs:
+        found = Reservoirs(read_classes(gold).verbs)
+        loop(path, found)
+        return found
+
+    sample = ours().sample  # also compiles the scanner
+    uses, their_uses = sum(sample.counts.values()), theirs().counts.total()
+    seconds = median_seconds({"ours": ours, "theirs": theirs}, rounds=3, clock=time.process_time)
+    print(
+        f"{format}: {sample.tokens:,} tokens, {uses:,} uses (the loop: {their_uses:,}); "
+        f"polyspark {sample.tokens / seconds['ours'] / 1e6:.2f}M, {loop.__name__} "
+        f"{sample.tokens / seconds['theirs'] / 1e6:.2f}M tokens a CPU-second: {seconds['theirs'] / seconds['ours']:.1f}x",
+        flush=True,
+    )
+
+
+def main(corpus: Path, gold: str) -> None:
+    files = sorted(corpus.rglob("*.conllu.gz"))
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        write_vertical(files, scratch / "corpus.xml.gz")
+        compare("vertical", scratch / "corpus.xml.gz", vertical_loop, gold, scratch)
+        compare("conllu", corpus, conllu_loop, gold, scratch)
+        write_bnc(files, scratch / "bnc")
+        compare("bnc", scratch / "bnc", lxml_loop, gold, scratch)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])

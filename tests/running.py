@@ -1,0 +1,51 @@
+"""Short ways to run the product from a test."""
+
+import copy
+from pathlib import Path
+
+import yaml
+from typer.testing import CliRunner
+
+import polyspark.demo
+from polyspark.cli import app
+from polyspark.config import build_config
+from polyspark.pipeline import run_pipeline
+
+TINY = "google/bert_uncased_L-2_H-128_A-2"
+ROOT = Path(__file__).parents[1]
+DEMO = Path(polyspark.demo.__file__).parent
+
+
+def settings_for(output, path=DEMO / "corpus.conllu", format="conllu", corpus=None, **changes):
+    return {
+        "output": str(output),
+        "corpora": [{"name": "c", "path": str(path), "format": format, **(corpus or {})}],
+        "targets": {"min_count": 1},
+        "encoder": {"model": TINY, "layers": [2]},
+        **copy.deepcopy(changes),
+    }
+
+
+def run(output, *arguments, until="evaluate", **changes):
+    return run_pipeline(build_config(settings_for(output, *arguments, **changes)), until)
+
+
+def sample(output, *arguments, **changes):
+    return run(output, *arguments, until="sample", **changes)
+
+
+def write_config(path, settings):
+    path.write_text(yaml.safe_dump(settings))
+    return path
+
+
+def cli(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def counts_of(stored):
+    return {row["lemma"]: row["count"] for row in stored.counts().to_pylist()}
+
+
+def uses_of(stored):
+    return sorted((row["lemma"], row["text"], row["start"], row["end"]) for row in stored.contexts().to_pylist())
