@@ -98,7 +98,8 @@ def compare(format: str, path: Path, loop: Callable[[Path, Reservoirs], None], g
     print(
         f"{format}: {sample.tokens:,} tokens, {uses:,} uses (the loop: {their_uses:,}); "
         f"polyspark {sample.tokens / seconds['ours'] / 1e6:.2f}M, {loop.__name__} "
-        f"{sample.tokens / seconds['theirs'] / 1e6:.2f}M tokens a CPU-second: {seconds['theirs'] / seconds['ours']:.1f}x",
+        f"{sample.tokens / seconds['theirs'] / 1e6:.2f}M tokens a CPU-second: "
+        f"{seconds['theirs'] / seconds['ours']:.1f}x",
         flush=True,
     )
 

@@ -47,7 +47,7 @@ def open_bytes(location: str) -> Iterator[IO[bytes]]:
             yield igzip.open(raw) if gzipped else raw  # isal inflates about three times as fast as zlib
     except EOFError as error:
         raise PolysparkError(f"{location}: the file is cut off: its compressed data ends early") from error
-    except (OSError, IsalError, lzma.LZMAError, ZstdError, ImportError) as error:
+    except (OSError, IsalError, lzma.LZMAError, ZstdError, ImportError) as error:  # type: ignore[misc]
         cause = getattr(error, "strerror", None) or error
         raise PolysparkError(f"{location}: cannot read the file: {cause}") from error
 
