@@ -21,3 +21,10 @@ def inlined(function: Function) -> Function:
 def compiled_in_place(function: Function) -> Function:
     """For a loop that allocates nothing, and so can do without counting references to its arrays."""
     return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))  # type: ignore[call-overload]
+
+
+def compiled_sums(function: Function) -> Function:
+    """For loops over vectors: sums may be reordered, which vectorises them. One machine still repeats itself."""
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
+    )

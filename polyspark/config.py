@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import (
@@ -13,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     ValidationError,
     field_validator,
@@ -37,12 +38,28 @@ def _absolute(path: str) -> str:
     return path if "://" in path else str(Path(path).expanduser().absolute())
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"no regular expression: {error}") from error
+
+
+def _column_name(name: str) -> str:
+    return {"id": "index", "relation": "deprel", "rel": "deprel", "dep": "deprel"}.get(name.lower(), name.lower())
+
+
 OneOrMore = BeforeValidator(_as_list)
 NoRepeats = AfterValidator(lambda values: list(dict.fromkeys(values)))
 AnyCase = BeforeValidator(_lower)
 Location = Annotated[str, AfterValidator(_absolute)]
+Pattern = Annotated[str, AfterValidator(_regular_expression)]
 Format = Literal["conllu", "bnc", "vertical"]
-ModelName = Literal["random", "static", "decont", "aggr", "mpro"]
+EncoderModel = Literal["decont", "aggr", "mpro"]
+AnnotatingModel = Literal["hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birch-w10exp"]
+SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
+ModelName = Literal["random", "static", EncoderModel, SkipGramModel]
+ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
 TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
 
 
@@ -63,9 +80,10 @@ class Corpus(Section):
     path: Location
     format: Annotated[Format, AnyCase]
     encoding: str = "utf-8"
-    columns: list[Annotated[str, AnyCase]] = ["word", "pos", "lemma"]
+    columns: list[Annotated[str, AfterValidator(_column_name)]] = ["word", "pos", "lemma"]
     tagset: Annotated[TagSet | None, AnyCase] = None
-    verb_tags: str | None = None
+    verb_tags: Pattern | None = None
+    noun_tags: Pattern | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -85,16 +103,12 @@ class Corpus(Section):
 
     @model_validator(mode="after")
     def _check_vertical_settings(self) -> Self:
-        given = self.model_fields_set & {"columns", "tagset", "verb_tags"}
+        given = self.model_fields_set & {"columns", "tagset", "verb_tags", "noun_tags"}
         if given and self.format != "vertical":
             raise ValueError(f"{', '.join(sorted(given))} can be set only for format: vertical")
         for column in ("word", "pos", "lemma"):
             if self.columns.count(column) != 1:
                 raise ValueError(f"columns must name {column!r} exactly once, but are {self.columns}")
-        try:
-            re.compile(self.verb_tags or "")
-        except re.error as error:
-            raise ValueError(f"verb_tags is no regular expression: {error}") from error
         return self
 
 
@@ -102,10 +116,11 @@ class Targets(Section):
     words: Annotated[list[str], OneOrMore] = []
     file: Location | None = None
     min_count: PositiveInt | None = None
+    min_count_complex: PositiveInt | None = None  # for German verbs with a particle or prefix
 
 
 class Sample(Section):
-    per_target: PositiveInt = 100
+    per_target: PositiveInt | None = None  # see Config.per_target
 
 
 class EncoderSettings(Section):
@@ -117,6 +132,7 @@ class EncoderSettings(Section):
 
 
 class Mpro(Section):
+    method: Literal["kmeans", "xmeans", "birch"] | None = None  # None: kmeans where k is known, else xmeans
     k: PositiveInt | None = None  # None: the verb's number of senses in WordNet
     fallback_k: PositiveInt = 2
 
@@ -125,19 +141,63 @@ class Static(Section):
     vectors: Location | None = None
 
 
+class SkipGram(Section):
+    dimensions: PositiveInt = 400
+    window: PositiveInt = 10
+    negatives: PositiveInt = 15
+    epochs: PositiveInt = 1
+    vocabulary: PositiveInt = 200_000
+    min_count: PositiveInt = 5
+    subsample: Annotated[float, Field(ge=0)] = 1e-3
+    learning_rate: PositiveFloat = 0.025
+    threads: PositiveInt | None = None  # only 1 repeats exactly
+
+
+class SenseSettings(Section):
+    """For the models that find the number of senses themselves."""
+
+    most: Annotated[int, Field(ge=1, le=255)] = 20
+    fit_contexts: Annotated[int, Field(ge=1, le=10_000)] = 5000
+    mssg_lambda: Annotated[float, Field(ge=-1, le=1)] = -0.5
+    crp_gamma: PositiveFloat = 0.25
+    birch_threshold: PositiveFloat = 0.7
+
+
+class GoldTable(Section):
+    path: Location
+    columns: list[str] | dict[str, str] | None = None  # the leading columns' roles, or each role's heading
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        return {"path": data} if isinstance(data, str) else data
+
+
+class PairTable(GoldTable):
+    distance: bool | None = None  # whether a low score means alike; None: only in SpA-Verb's files
+    pos: Annotated[Literal["verb", "noun", "adj"] | None, AnyCase] = None
+
+
 class Classes(Section):
     k: PositiveInt | None = None
 
 
 class Evaluate(Section):
     classes: Annotated[list[Location], OneOrMore, NoRepeats] = []
+    similarity: Annotated[list[PairTable], OneOrMore] = []
+    compositionality: Annotated[list[PairTable], OneOrMore] = []
+    nonliteral: Annotated[list[GoldTable], OneOrMore] = []
     seeds: PositiveInt = 5
-    k_range: tuple[PositiveInt, PositiveInt] = (5, 50)
+    k_range: tuple[PositiveInt, PositiveInt] | None = (5, 50)
+
+    @property
+    def has_gold(self) -> bool:
+        return bool(self.classes or self.similarity or self.compositionality or self.nonliteral)
 
     @field_validator("k_range")
     @classmethod
-    def _ascending(cls, bounds: tuple[int, int]) -> tuple[int, int]:
-        if bounds[0] > bounds[1]:
+    def _ascending(cls, bounds: tuple[int, int] | None) -> tuple[int, int] | None:
+        if bounds and bounds[0] > bounds[1]:
             raise ValueError(f"the smaller k comes first, got {list(bounds)}")
         return bounds
 
@@ -163,15 +223,36 @@ class Config(Section):
     models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = ["mpro"]
     mpro: Mpro = Mpro()
     static: Static = Static()
+    skipgram: SkipGram = SkipGram()
+    senses: SenseSettings = SenseSettings()
     classes: Classes = Classes()
     evaluate: Evaluate = Evaluate()
     spark: Spark | None = None
     ray: Ray | None = None
 
+    @property
+    def per_target(self) -> int:
+        """By default as many contexts as paper 2 fits on, if no encoder has to read them; else paper 1's 100."""
+        fitted = any(name in ANNOTATING_MODELS for name in self.models)
+        encoded = any(name in ("aggr", "mpro") for name in self.models)
+        return self.sample.per_target or (self.senses.fit_contexts if fitted and not encoded else 100)
+
+    def baseline_of(self, model: str) -> ModelName | None:
+        """The single-sense model that a model's scores are compared with."""
+        if model in SKIPGRAM_MODELS:
+            return "sgns"
+        return "aggr" if model == "mpro" or (model in ENCODER_MODELS and "aggr" in self.models) else None
+
+    @property
+    def induced_models(self) -> list[ModelName]:
+        """`models`, and the baselines that scoring them needs."""
+        baselines = [self.baseline_of(model) for model in self.models if self.evaluate.has_gold]
+        return list(dict.fromkeys([*self.models, *filter(None, baselines)]))
+
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
-        if not (self.targets.words or self.targets.file or self.targets.min_count or self.evaluate.classes):
-            raise ValueError("no targets: set targets.words, targets.file, targets.min_count or evaluate.classes")
+        if not (self.targets.words or self.targets.file or self.targets.min_count or self.evaluate.has_gold):
+            raise ValueError("no targets: set targets.words, targets.file, targets.min_count or a gold set")
         if "static" in self.models and self.static.vectors is None:
             raise ValueError("the model static needs static.vectors, a word2vec file")
         names = [corpus.name for corpus in self.corpora]

@@ -38,6 +38,15 @@ def stat(location: str) -> fs.FileInfo:
     return info
 
 
+def list_folder(location: str) -> list[str]:
+    """The files directly in it; none if it is a file."""
+    if stat(location).is_file:
+        return []
+    filesystem, path = locate(location)
+    entries = filesystem.get_file_info(fs.FileSelector(path))
+    return sorted(f"{location.rstrip('/')}/{entry.base_name}" for entry in entries if entry.is_file)
+
+
 @contextmanager
 def open_bytes(location: str) -> Iterator[IO[bytes]]:
     """Decompressed by suffix. Whatever goes wrong while reading is reported under the file's name."""

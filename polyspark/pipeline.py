@@ -6,9 +6,10 @@ from typing import Literal
 
 from polyspark import __version__
 from polyspark.config import Config
-from polyspark.corpus.splits import list_files
+from polyspark.corpus.splits import list_splits
 from polyspark.errors import PolysparkError, without_credentials
-from polyspark.evaluation.stage import check_coverage, evaluate, read_gold_sets
+from polyspark.evaluation.gold_sets import read_gold_sets
+from polyspark.evaluation.stage import Evaluation
 from polyspark.job import Job
 from polyspark.progress import Progress, silent
 from polyspark.report.page import REPORT, render_report
@@ -27,25 +28,26 @@ def run_pipeline(config: Config, until: Stage = "evaluate", progress: Progress =
     # All that can be checked at once is checked before the long work.
     if "/runtime_resources/working_dir_files/" in config.output:
         raise PolysparkError(f"{config.output}: Ray deletes a job's working folder; give an absolute output")
-    golds = read_gold_sets(config.evaluate.classes)
-    targets = choose_targets(config.targets, (verb for gold in golds for verb in gold.verbs))
-    files, passed_over = list_files(config)
-    induction = None if until == "sample" else Induction(job)
+    golds = read_gold_sets(config)
+    targets = choose_targets(config.targets, golds.words)
+    splits, passed_over = list_splits(config)
+    induction = None if until == "sample" else Induction(job, splits)
     job.folder.claim()
 
     stages = {}
-    stages["sample"], sampled = sample(job, files, targets)
+    stages["sample"], sampled = sample(job, splits, targets)
     if induction is not None:
-        check_coverage(golds, list(sampled.verbs), "is a target that occurs in the corpora")
+        golds.check_coverage(sampled.verbs, induction.vocabulary(sampled))
         stages["induce"], induced = induction.run(sampled)
         if until == "evaluate":
-            stages["evaluate"], _ = evaluate(job, stages["induce"], induced, golds)
+            stages["evaluate"], _ = Evaluation(job, golds, sampled, induced, induction.encoder).run(stages["induce"])
     return _publish(job, stages, passed_over)
 
 
 def _publish(job: Job, stages: dict[str, str], passed_over: list[str]) -> Run:
     folder = job.folder
     settings = json.loads(without_credentials(job.config.model_dump_json(exclude={"spark": {"conf"}})))
+    settings["sample"]["per_target"] = job.config.per_target
     before = folder.read_record(MANIFEST, Manifest)
     unchanged = before is not None and stages.items() <= before.stages.items()
     if before is not None and unchanged and len(stages) < len(before.stages):

@@ -8,6 +8,7 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polyspark.corpus.german import ComplexVerb
 from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError, did_you_mean
 from polyspark.store.folder import Record, RunFolder
@@ -40,11 +41,15 @@ class Run:
         self.manifest = manifest
 
     def counts(self, lemma: str | None = None) -> pa.Table:
-        """Every occurrence of each target (`count`), and how many are in the sample (`sampled`)."""
+        """Every occurrence of each target (`count`), and how many are in the sample; a German verb's parts."""
         lemmas, verbs = self._lemmas(lemma), self.sample.verbs
         counts = [self.sample.counts[name] for name in lemmas]
         sampled = [verbs[name].shard.rows if name in verbs else 0 for name in lemmas]
-        return pa.table({"lemma": lemmas, "count": counts, "sampled": sampled})
+        table = pa.table({"lemma": lemmas, "count": counts, "sampled": sampled})
+        parts = [self.sample.complex_verbs.get(name, (None, None, None)) for name in lemmas]
+        for name, values in zip(ComplexVerb._fields, zip(*parts, strict=True), strict=True):
+            table = table.append_column(name, pa.array(values, pa.string()))
+        return table
 
     def contexts(self, lemma: str | None = None) -> pa.Table:
         """The sample. `text[start:end]` is the verb, and `token` its position in `lemmas` and `tags`."""
@@ -85,6 +90,17 @@ class Run:
     def sweep(self) -> pa.Table:
         """The scores at every k that was tried."""
         return self.folder.read_table(self.evaluation.sweep)
+
+    def sense_figures(self) -> pa.Table:
+        """For each model, the mean number of senses and the quartiles of the cosines between a verb's senses."""
+        return self.folder.read_table(self.evaluation.sense_figures)
+
+    def words(self, model: str) -> pa.Table:
+        """A skip-gram model's vector for each `word` of its vocabulary, such as `house_NOUN`."""
+        file = self._variant(self.induction.inventories, model, None).words
+        if file is None:
+            raise PolysparkError(f"{model} has vectors for the targets only; see senses()")
+        return self.folder.read_table(file)
 
     @cached_property
     def sample(self) -> SampleRecord:

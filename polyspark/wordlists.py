@@ -1,25 +1,38 @@
-"""Small tables of words as people save them: with any usual separator, stray spaces and blank rows."""
+"""Small tables as people save them: with any usual separator, stray spaces and blank rows."""
 
 import csv
 import re
 
 from polyspark.corpus.lemmas import normal_form
-from polyspark.errors import PolysparkError
 from polyspark.files import read_lines
+
+_SEPARATORS = "\t;|,"  # the comma last, because it also stands in titles, sentences and numbers
+
+
+def read_cells(location: str, *, spaces_separate: bool = False) -> list[list[str]]:
+    """Each row's cells, without the empty ones at its end and the empty columns at the left."""
+    lines = [line for line in read_lines(location) if line.strip() and not re.match(r"\s*#\s|\s*#$|sep=.$", line)]
+    found = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    separator = next((mark for mark in found if 2 * found[mark] >= len(lines)), None)
+    if separator is None and spaces_separate:
+        separator, lines = " ", [" ".join(line.split()) for line in lines]
+    separator = separator or max(found, key=found.__getitem__)
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:  # the quotes belong to the text
+        rows = [line.split(separator) for line in lines]
+    rows = [cells for row in rows if (cells := _trimmed(row))]
+    margin = min((next(i for i, cell in enumerate(row) if cell) for row in rows), default=0)
+    return [row[margin:] for row in rows]
 
 
 def read_rows(location: str, *, spaces_separate: bool = False) -> list[list[str]]:
-    """Each row's cells in normal form, without the empty ones at its end."""
-    lines = [line for line in read_lines(location) if line.strip() and not re.match(r"\s*#|sep=.$", line)]
-    # A title may hold a comma, so the separator is the one that most lines have.
-    separator = max("\t;,|", key=lambda mark: sum(mark in line for line in lines))
-    if spaces_separate and 2 * sum(separator in line for line in lines) < len(lines):
-        separator, lines = " ", [" ".join(line.split()) for line in lines]
-    try:
-        rows = [list(map(normal_form, row)) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
-    except csv.Error as error:
-        raise PolysparkError(f"{location}: not a table of words: {error}") from error
-    for row in rows:
-        while row and not row[-1]:
-            row.pop()
-    return [row for row in rows if row]
+    """With each cell in the normal form of a lemma."""
+    return [list(map(normal_form, row)) for row in read_cells(location, spaces_separate=spaces_separate)]
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

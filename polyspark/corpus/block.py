@@ -9,13 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled, inlined
-from polyspark.corpus.bytewise import Bytes, copy
+from polyspark.corpus.bytewise import Bytes, copy, read_number
 
 Table = NDArray[np.int32]
 Rows = NDArray[np.integer]
 
 # A token's row holds three spans, each as start and end: its form in `text`, the others in `data`.
 FORM, LEMMA, TAG = 0, 2, 4
+# Where particles are to be joined it goes on, with two more spans and the distance to the token's head.
+FINE_TAG, RELATION, HEAD = 6, 8, 10
+NO_HEAD = 1 << 30  # the corpus does not say; the root has the distance 0
 # Row i of the sentence table says where sentence i starts, so row i + 1 says where it ends.
 FIRST_TOKEN, TEXT_START, DOCUMENT = 0, 1, 2
 INHERITED = -1  # a document span that means: the document began before these bytes
@@ -32,10 +35,11 @@ class Output(NamedTuple):
     sentences: Table
 
     @classmethod
-    def allocate(cls, size: int, most_tokens: int) -> "Output":
+    def allocate(cls, size: int, most_tokens: int, syntax: bool) -> "Output":
         sentences = np.empty((most_tokens + 2, 4), np.int32)
         sentences[0] = 0
-        return cls(np.empty(size + 1, np.uint8), np.empty((most_tokens + 1, 6), np.int32), sentences)
+        tokens = np.empty((most_tokens + 1, HEAD + 1 if syntax else FINE_TAG), np.int32)
+        return cls(np.empty(size + 1, np.uint8), tokens, sentences)
 
 
 class Scan(NamedTuple):
@@ -53,6 +57,12 @@ class Scan(NamedTuple):
 @inlined
 def set_span(table: Table, row: int, column: int, span: tuple[int, int]) -> None:
     table[row, column], table[row, column + 1] = span
+
+
+@inlined
+def set_head(tokens: Table, token: int, data: Bytes, field: int, own_number: int) -> None:
+    head, end = read_number(data, field)
+    tokens[token, HEAD] = NO_HEAD if end == field else head - own_number if head else 0
 
 
 @inlined
@@ -75,6 +85,7 @@ class Block:
     tokens: Table
     sentences: Table
     inherited_document: str | None  # None if it began before the split did
+    particles: Rows | None = None  # for each token, its separated particle, or -1
 
     def sentence_of(self, tokens: Rows) -> Rows:
         return np.searchsorted(self.sentences[:, FIRST_TOKEN], tokens, side="right") - 1
@@ -82,8 +93,11 @@ class Block:
     def texts(self) -> pa.StringArray:
         return _strings(np.ascontiguousarray(self.sentences[:, TEXT_START]), self.text)
 
+    def forms(self, tokens: Rows) -> pa.StringArray:
+        return _strings(*_join(self.text, self.tokens, FORM, tokens, tokens + 1, False))
+
     def values(self, field: int, tokens: Rows) -> pa.StringArray:
-        """The LEMMA or TAG of each of the tokens."""
+        """The LEMMA, TAG, FINE_TAG or RELATION of each of the tokens."""
         return _strings(*_join(self.data, self.tokens, field, tokens, tokens + 1, self.escaped))
 
     def joined(self, field: int, sentences: Rows) -> pa.StringArray:

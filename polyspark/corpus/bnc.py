@@ -40,9 +40,9 @@ _XML_ID, _ID, _BNC_DOC = map(literal, ("xml:id", "id", "bncDoc"))
 _COMMENT, _COMMENT_END, _CDATA, _CDATA_END, _END = map(literal, ("<!--", "-->", "<![CDATA[", "]]>", ">"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int) -> tuple[Output, Scan]:
+def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
     """`unfinished` is the number of elements that earlier blocks left open."""
-    output = Output.allocate(len(data), int(np.count_nonzero(data == LESS)))
+    output = Output.allocate(len(data), int(np.count_nonzero(data == LESS)), syntax=False)
     return output, _scan(data, unfinished, output)
 
 

@@ -30,6 +30,15 @@ def is_digit(byte: int) -> bool:
 
 
 @inlined
+def read_number(data: Bytes, at: int) -> tuple[int, int]:
+    """The number that starts at `at`, and its end, which is `at` if there is none."""
+    value = 0
+    while is_digit(data[at]):
+        value, at = value * 10 + data[at] - _ZERO, at + 1
+    return value, at
+
+
+@inlined
 def starts_with(data: Bytes, start: int, end: int, prefix: Bytes) -> bool:
     return end - start >= len(prefix) and same(data, start, prefix, 0, len(prefix))
 

@@ -5,7 +5,20 @@ from numpy.typing import NDArray
 
 from polyspark.compiled import compiled_in_place, inlined
 from polyspark.config import Corpus
-from polyspark.corpus.block import FORM, INHERITED, LEMMA, TAG, Output, Scan, end_sentence, set_span
+from polyspark.corpus.block import (
+    FINE_TAG,
+    FORM,
+    HEAD,
+    INHERITED,
+    LEMMA,
+    RELATION,
+    TAG,
+    Output,
+    Scan,
+    end_sentence,
+    set_head,
+    set_span,
+)
 from polyspark.corpus.bytewise import (
     EQUALS,
     HASH,
@@ -16,30 +29,22 @@ from polyspark.corpus.bytewise import (
     equals,
     field_ends,
     find,
-    is_digit,
     literal,
+    read_number,
     same,
     trim,
 )
 
 _COLUMNS = 10
-_HYPHEN, _DOT, _ZERO = b"-.0"
+_HYPHEN, _DOT = b"-."
 _TEXT, _NEWDOC, _NEWDOC_ID, _NO_SPACE = map(literal, ("text", "newdoc", "newdoc id", "SpaceAfter=No"))
 _NO_BREAK_SPACE = literal("\N{NO-BREAK SPACE}")
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int) -> tuple[Output, Scan]:
+def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
     ends = field_ends(data)
-    output = Output.allocate(len(data), len(ends) // _COLUMNS)
+    output = Output.allocate(len(data), len(ends) // _COLUMNS, syntax)
     return output, _scan(data, ends, output)
-
-
-@inlined
-def _number(data: Bytes, at: int) -> tuple[int, int]:
-    value = 0
-    while is_digit(data[at]):
-        value, at = value * 10 + data[at] - _ZERO, at + 1
-    return value, at
 
 
 @inlined
@@ -98,7 +103,7 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
             elif equals(data, key[0], key[1], _NEWDOC_ID) or equals(data, key[0], key[1], _NEWDOC):
                 document = value
         elif bad_line < 0:
-            number, after = _number(data, start)
+            number, after = read_number(data, start)
             in_order = start < after <= ends[first] and (number == last_id + 1 or data[after] == _DOT)
             if last - first + 1 < _COLUMNS or not in_order:
                 bad_line = start
@@ -124,13 +129,17 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
                     span = (range_start, range_end)
 
                 if data[after] == _HYPHEN:
-                    range_id = _number(data, after + 1)[0]
+                    range_id = read_number(data, after + 1)[0]
                     range_start, range_end = span
                     range_at = range_start
                 else:
                     set_span(tokens, token, FORM, span)
                     set_span(tokens, token, LEMMA, trim(data, ends[first + 1] + 1, ends[first + 2]))
                     set_span(tokens, token, TAG, trim(data, ends[first + 2] + 1, ends[first + 3]))
+                    if tokens.shape[1] > HEAD:
+                        set_span(tokens, token, FINE_TAG, trim(data, ends[first + 3] + 1, ends[first + 4]))
+                        set_span(tokens, token, RELATION, trim(data, ends[first + 6] + 1, ends[first + 7]))
+                        set_head(tokens, token, data, ends[first + 5] + 1, number)
                     token, last_id = token + 1, number
         line, first = ends[last] + 1, last + 1
     return Scan(count, consumed, malformed, first_malformed, 0, closed_document, unfinished)

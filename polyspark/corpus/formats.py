@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from polyspark.config import Config, Corpus, Format, TagSet
+from polyspark.config import Corpus, Format, TagSet
 from polyspark.corpus import bnc, conllu, vertical
 from polyspark.corpus.block import Output, Scan
 from polyspark.corpus.bytewise import Bytes
@@ -13,7 +14,7 @@ from polyspark.errors import PolysparkError
 
 @dataclass(frozen=True)
 class FormatRules:
-    scan: Callable[[Bytes, Corpus, int], tuple[Output, Scan]]
+    scan: Callable[[Bytes, Corpus, int, bool], tuple[Output, Scan]]
     suffixes: tuple[str, ...]  # of the files that are taken from a folder
     signature: re.Pattern[bytes]  # found near the start of any such file
     expected: str  # the signature in words
@@ -57,18 +58,27 @@ _VERB_TAGS: dict[TagSet, str] = {
     "claws": "V[BDHMV][0BDGIKMNRZ]{0,2}(-.*)?",
 }
 _LANGUAGE_TAGSETS: dict[str, list[TagSet]] = {"de": ["stts"], "en": ["penn", "treetagger", "claws"]}
+# The tag sets' names for nouns and adjectives do not clash, so one pattern serves them all.
+_NOUN_TAGS = "NOUN|PROPN|SUBST|NE|N[NP].*"
+_ADJECTIVE_TAGS = "ADJ.*|JJ.*|AJ.*"
 
 
-def verb_tags(corpus: Corpus, config: Config) -> str:
-    """A regular expression that matches the whole of each verb tag in the corpus."""
+class WordClasses(NamedTuple):
+    """Regular expressions that match the whole of a tag."""
+
+    verb: str
+    noun: str
+    adjective: str = _ADJECTIVE_TAGS
+
+
+def word_classes(corpus: Corpus, language: str) -> WordClasses:
+    tagsets = [corpus.tagset] if corpus.tagset else _LANGUAGE_TAGSETS.get(language, [])
     if corpus.format != "vertical":
-        return _VERB_TAGS["upos"]  # the BNC's simplified tags say VERB too
-    if corpus.verb_tags:
-        return corpus.verb_tags
-    tagsets = [corpus.tagset] if corpus.tagset else _LANGUAGE_TAGSETS.get(config.language)
-    if tagsets is None:
+        tagsets = ["upos"]  # the BNC's simplified tags say VERB too
+    verbs = corpus.verb_tags or "|".join(_VERB_TAGS[tagset] for tagset in tagsets)
+    if not verbs:
         raise PolysparkError(
-            f"corpus {corpus.name}: no tag set is known for language {config.language!r}; "
+            f"corpus {corpus.name}: no tag set is known for language {language!r}; "
             "give the corpus a tagset or verb_tags"
         )
-    return "|".join(_VERB_TAGS[tagset] for tagset in tagsets)
+    return WordClasses(verbs, corpus.noun_tags or _NOUN_TAGS)

@@ -10,6 +10,7 @@ import numpy as np
 from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block
 from polyspark.corpus.bytewise import Bytes, copy
 from polyspark.corpus.formats import FORMATS
+from polyspark.corpus.particles import ParticleJoiner
 from polyspark.corpus.splits import Split
 from polyspark.errors import PolysparkError
 from polyspark.files import open_bytes
@@ -28,6 +29,7 @@ class SplitReader:
         self._rules = FORMATS[split.file.corpus.format]
         self._sentences = self._malformed = self._unfinished = 0
         self._example = ""
+        self._joiner = ParticleJoiner(split.file.word_classes.verb, skipped, split.file.name)
         # The document in force: empty if there is none, None if it began in an earlier split.
         self.document: str | None = None if split.start else ""
 
@@ -50,8 +52,8 @@ class SplitReader:
         yield block
 
     def _scan(self, content: bytes) -> tuple[Block, bytes]:
-        data = np.frombuffer(content, np.uint8)
-        (text, tokens, sentences), scan = self._rules.scan(data, self._file.corpus, self._unfinished)
+        data, syntax = np.frombuffer(content, np.uint8), self._file.has_particle_verbs
+        (text, tokens, sentences), scan = self._rules.scan(data, self._file.corpus, self._unfinished, syntax)
         sentences = sentences[: scan.sentences + 1]
         block = Block(data, self._rules.escaped, text, tokens[: sentences[-1, FIRST_TOKEN]], sentences, self.document)
 
@@ -65,7 +67,7 @@ class SplitReader:
         self._unfinished = scan.unfinished
         self._skipped.add("malformed sentences", scan.malformed, f"{self._file.name}: {self._example}")
         self._skipped.add("tokens outside any sentence", scan.outside, self._file.name)
-        return block, content[scan.consumed :]
+        return self._joiner.join(block) if syntax else block, content[scan.consumed :]
 
     def _check_malformed(self, *, at_end: bool) -> None:
         total = self._sentences + self._malformed

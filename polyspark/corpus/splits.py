@@ -1,6 +1,7 @@
 """From the corpora in a config to their files, and to the splits that workers read."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -9,23 +10,35 @@ from pathlib import Path
 from pyarrow import fs
 
 from polyspark.config import Config, Corpus
-from polyspark.corpus.formats import FORMATS, verb_tags
+from polyspark.corpus.formats import FORMATS, WordClasses, word_classes
+from polyspark.engines.base import pack
 from polyspark.errors import PolysparkError
 from polyspark.files import COMPRESSED, locate, stat
 from polyspark.store.fingerprint import fingerprint
 
 _NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?", re.IGNORECASE)
 _USUAL_COMPRESSION = 6
+SPLIT_BYTES = 64 << 20
+# A task's cut-offs only pay once it has seen some text, and a lost task should not cost much.
+_TASK_BYTES = (16 << 20, 1 << 30)
 
 
 @dataclass(frozen=True)
 class CorpusFile:
     corpus: Corpus
-    verb_tags: str
+    language: str
     location: str
     name: str  # within its corpus, so that a corpus can move
     size: int
     modified: int | None
+
+    @cached_property
+    def word_classes(self) -> WordClasses:
+        return word_classes(self.corpus, self.language)
+
+    @property
+    def has_particle_verbs(self) -> bool:
+        return self.language == "de" and self.corpus.format != "bnc"
 
     @property
     def compressed(self) -> bool:
@@ -44,37 +57,48 @@ class Split:
     def key(self) -> str:
         file = self.file
         settings = file.corpus.model_dump(exclude={"path"})
-        return fingerprint(settings, file.verb_tags, file.name, file.size, file.modified, self.start, self.end)
+        return fingerprint(settings, file.language, file.name, file.size, file.modified, self.start, self.end)
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
 
     @property
     def text_bytes(self) -> int:
         """An estimate, to share work evenly."""
-        return (self.end - self.start) * (_USUAL_COMPRESSION if self.file.compressed else 1)
+        return self.size * (_USUAL_COMPRESSION if self.file.compressed else 1)
 
 
-def split_file(file: CorpusFile, size: int) -> list[Split]:
+def _split_file(file: CorpusFile, size: int) -> list[Split]:
     if file.compressed or file.corpus.encoding != "utf-8" or FORMATS[file.corpus.format].boundary is None:
         return [Split(file, 0, file.size)]
     return [Split(file, start, min(start + size, file.size)) for start in range(0, max(file.size, 1), size)]
 
 
-def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
-    """The files to read, each once, and the names of those in a corpus's folder that are passed over."""
+def group_splits(splits: Collection[Split], workers: int) -> list[list[Split]]:
+    """Into tasks."""
+    share = sum(split.text_bytes for split in splits) / (2 * workers)
+    return pack(splits, lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1]))
+
+
+def list_splits(config: Config) -> tuple[list[Split], list[str]]:
+    """The splits of all files, each file once, and the files in a corpus's folder that are passed over."""
     files: dict[str, CorpusFile] = {}
     passed_over = []
     for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
-        taken, others = _list_corpus(corpus, verb_tags(corpus, config), config.output)
+        word_classes(corpus, config.language)  # refuses an unknown tag set now, not on a worker
+        taken, others = _list_corpus(corpus, config.language, config.output)
         passed_over += others
         for file in taken:
             files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
-    return list(files.values()), passed_over
+    return [split for file in files.values() for split in _split_file(file, SPLIT_BYTES)], passed_over
 
 
-def _list_corpus(corpus: Corpus, tags: str, output: str) -> tuple[list[CorpusFile], list[str]]:
+def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[CorpusFile], list[str]]:
     root, pattern = _split_glob(corpus.path)
     info = stat(root)
     if info.is_file and not pattern:
-        return [CorpusFile(corpus, tags, root, info.base_name, info.size, info.mtime_ns)], []
+        return [CorpusFile(corpus, language, root, info.base_name, info.size, info.mtime_ns)], []
 
     filesystem, folder = locate(root)
     suffixes = FORMATS[corpus.format].suffixes
@@ -89,11 +113,11 @@ def _list_corpus(corpus: Corpus, tags: str, output: str) -> tuple[list[CorpusFil
             continue
         if pattern and not _matches(parts, pattern):
             continue
-        if _NOT_TEXTS.fullmatch(parts[-1]) or not (pattern or name.lower().endswith(endings)):
+        if is_clutter(name) or not (pattern or name.lower().endswith(endings)):
             others.append(location)
         else:
             entry = entry if entry.is_file else stat(location)  # names a dangling link
-            taken.append(CorpusFile(corpus, tags, location, name, entry.size, entry.mtime_ns))
+            taken.append(CorpusFile(corpus, language, location, name, entry.size, entry.mtime_ns))
     if not taken and pattern:
         raise PolysparkError(f"{corpus.path}: no file matches this pattern")
     if not taken:
@@ -102,6 +126,11 @@ def _list_corpus(corpus: Corpus, tags: str, output: str) -> tuple[list[CorpusFil
             f"for other names use a pattern, such as {root}/*"
         )
     return taken, others
+
+
+def is_clutter(location: str) -> bool:
+    name = location.rpartition("/")[2]
+    return name.startswith(".") or _NOT_TEXTS.fullmatch(name) is not None
 
 
 def _split_glob(path: str) -> tuple[str, list[str]]:

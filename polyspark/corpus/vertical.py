@@ -5,7 +5,22 @@ from numpy.typing import NDArray
 
 from polyspark.compiled import compiled, compiled_in_place, inlined
 from polyspark.config import Corpus
-from polyspark.corpus.block import FORM, INHERITED, LEMMA, TAG, Output, Scan, end_sentence, set_span
+from polyspark.corpus.block import (
+    FINE_TAG,
+    FIRST_TOKEN,
+    FORM,
+    HEAD,
+    INHERITED,
+    LEMMA,
+    NO_HEAD,
+    RELATION,
+    TAG,
+    Output,
+    Scan,
+    end_sentence,
+    set_head,
+    set_span,
+)
 from polyspark.corpus.bytewise import (
     GREATER,
     LESS,
@@ -19,17 +34,19 @@ from polyspark.corpus.bytewise import (
     literal,
     name_end,
     next_attribute,
+    read_number,
     trim,
 )
 
 _S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int) -> tuple[Output, Scan]:
+def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
     ends = field_ends(data)
-    word, lemma, tag = map(corpus.columns.index, ("word", "lemma", "pos"))
-    output = Output.allocate(len(data), len(ends) // 3)
-    return output, _scan(data, ends, word, lemma, tag, output)
+    names = ("word", "lemma", "pos", "index", "head", "deprel")
+    columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
+    output = Output.allocate(len(data), len(ends) // 3, syntax)
+    return output, _scan(data, ends, columns, columns.max(), output)
 
 
 @compiled
@@ -49,9 +66,9 @@ def _field(data: Bytes, ends: NDArray[np.intp], index: int) -> tuple[int, int]:
 
 
 @compiled_in_place
-def _scan(data: Bytes, ends: NDArray[np.intp], word: int, lemma: int, tag: int, output: Output) -> Scan:
+def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], last_column: int, output: Output) -> Scan:
     text, tokens, sentences = output
-    last_column = max(word, lemma, tag)
+    word, lemma, tag, index, head, relation = columns
     count = token = size = consumed = malformed = outside = 0
     first_malformed = bad_line = -1
     document = source = (INHERITED, INHERITED)
@@ -96,6 +113,15 @@ def _scan(data: Bytes, ends: NDArray[np.intp], word: int, lemma: int, tag: int, 
             set_span(tokens, token, FORM, (begin, size))
             set_span(tokens, token, LEMMA, _field(data, ends, first + lemma))
             set_span(tokens, token, TAG, _field(data, ends, first + tag))
+            if tokens.shape[1] > HEAD:
+                set_span(tokens, token, FINE_TAG, _field(data, ends, first + tag))
+                set_span(tokens, token, RELATION, _field(data, ends, first + relation) if relation >= 0 else (0, 0))
+                tokens[token, HEAD] = NO_HEAD
+                if head >= 0:
+                    number = token - sentences[count, FIRST_TOKEN] + 1
+                    if index >= 0:
+                        number = read_number(data, _field(data, ends, first + index)[0])[0]
+                    set_head(tokens, token, data, _field(data, ends, first + head)[0], number)
             token, space_due = token + 1, True
         line, first = ends[last] + 1, last + 1
         if not in_sentence:

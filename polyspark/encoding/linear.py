@@ -33,8 +33,9 @@ class Linear:
         elif precision != "float32":
             self._fast = _float_product(weight, bias, getattr(torch, precision))
 
-    def __call__(self, rows: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        if self._fast is None or len(targets) == len(rows):
+    def __call__(self, rows: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
+        """`targets` is None if all rows are."""
+        if self._fast is None or targets is None:
             return self._exact(rows)
         return self._fast(rows).index_copy_(0, targets, self._exact(rows[targets]))
 

@@ -15,6 +15,8 @@ from transformers import BertLayer, BertModel, PreTrainedModel
 from polyspark.encoding.linear import Linear, Precision
 from polyspark.encoding.pieces import Pieces
 
+_ROW_STEP, _TARGET_STEP = 64, 8
+
 
 def is_plain_bert(model: PreTrainedModel) -> bool:
     config = model.config
@@ -45,16 +47,22 @@ class PackedBert:
             )
         )
         runs = [(len(list(same)), length) for length, same in groupby(lengths)]
+        wanted = len(targets)
+        # oneDNN compiles and keeps a kernel for each shape it meets, so shapes are rounded up to a few.
+        spare, repeats = -len(ids) % _ROW_STEP, -wanted % _TARGET_STEP
+        ids, positions = (torch.nn.functional.pad(rows, (0, spare)) for rows in (ids, positions))
+        targets = torch.cat([targets, targets[:1].expand(repeats)])
+        runs += [(spare, 1)] if spare else []
         hidden = self._embeddings(ids[None], torch.zeros_like(ids)[None], positions[None])[0]
         states = [hidden[targets]]
         for number, layer in enumerate(self._layers[: max(layers)], start=1):
             attended = layer.attend(hidden, targets, runs)
             if number == max(layers):
-                hidden, attended = hidden[targets], attended[targets]
-                targets = torch.arange(len(targets), device=self._device)
-            hidden = layer.finish(hidden, attended, targets)
-            states.append(hidden[targets])
-        return [states[layer] for layer in layers]
+                states.append(layer.finish(hidden[targets], attended[targets], None))
+            else:
+                hidden = layer.finish(hidden, attended, targets)
+                states.append(hidden[targets])
+        return [states[layer][:wanted] for layer in layers]
 
 
 class _Layer:
@@ -82,7 +90,7 @@ class _Layer:
             attended.append(heads.transpose(1, 2).reshape(count * length, -1))
         return torch.cat(attended)
 
-    def finish(self, hidden: torch.Tensor, attended: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    def finish(self, hidden: torch.Tensor, attended: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
         hidden = self._attention_norm(self._project(attended, targets).add_(hidden))
         wide = torch.ops.aten.gelu_(self._widen(hidden, targets))
         return self._output_norm(self._narrow(wide, targets).add_(hidden))

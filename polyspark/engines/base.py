@@ -11,6 +11,10 @@ class Engine(Protocol):
     """Starts on first use, so a run with nothing to do starts nothing."""
 
     @property
+    def in_process(self) -> bool:
+        """Whether units run in this process, and so can report their own progress."""
+
+    @property
     def workers(self) -> int:
         """How many units run at once."""
 

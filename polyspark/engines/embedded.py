@@ -11,6 +11,7 @@ from polyspark.engines.base import Result, Unit
 class EmbeddedEngine:
     """Threads suffice, because inflating, scanning, Parquet and torch all release the GIL."""
 
+    in_process = True
     workers: int
     threads: int
 

@@ -32,6 +32,8 @@ class _Worker:
 
 
 class RayEngine:
+    in_process = False
+
     def __init__(self, settings: Ray, *, use_gpus: bool) -> None:
         self._settings, self._use_gpus = settings, use_gpus
         self._cleanup = ExitStack()

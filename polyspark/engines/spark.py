@@ -31,6 +31,7 @@ class _Union(AccumulatorParam[_Outcomes]):
 
 
 class SparkEngine:
+    in_process = False
     threads = 1
 
     def __init__(self, settings: Spark, *, submitted: bool) -> None:

@@ -23,8 +23,6 @@ class VerbClasses:
 def read_classes(location: str, name: str | None = None) -> VerbClasses:
     """Lines with the same id are one class, so a table of id and verb, a line each, is read too."""
     rows = read_rows(location, spaces_separate=True)
-    while rows and not any(row[0] for row in rows):  # a table that starts in a later column
-        rows = [row[1:] for row in rows]
     rows = [row for row in rows if len(row) > 1]  # the others are titles and empty classes
     headers = [n for n, row in enumerate(rows[:5]) if _ID_NAME.fullmatch(row[0]) and _COLUMN_NAME.fullmatch(row[1])]
     rows = rows[headers[0] + 1 :] if headers else rows

@@ -32,8 +32,8 @@ def paper_scores(clusters: Membership, gold: Membership) -> Scores:
     pure, accurate = float(prevalent[prevalent > 1].sum()), float(overlaps.max(axis=0).sum())
     memberships, verbs = float(clusters.sum()), len(clusters)
     return {
-        "printed_f1": _harmonic_mean(pure / verbs, accurate / verbs),
-        "bounded_f1": _harmonic_mean(pure / memberships, accurate / float(gold.sum())),
+        "printed_f1": harmonic_mean(pure / verbs, accurate / verbs),
+        "bounded_f1": harmonic_mean(pure / memberships, accurate / float(gold.sum())),
         "mpur": pure / verbs,
         "wacc": accurate / verbs,
         "clusters_per_verb": memberships / verbs,
@@ -41,16 +41,20 @@ def paper_scores(clusters: Membership, gold: Membership) -> Scores:
     }
 
 
-def bcubed_f1(clusters: Membership, gold: Membership) -> float:
-    """Extended B-Cubed (Amigó et al. 2009). Every verb must be in a cluster and in a class."""
-    precision = recall = 0.0
+def bcubed_by_verb(clusters: Membership, gold: Membership) -> NDArray[np.float64]:
+    """Extended B-Cubed (Amigó et al. 2009): a row of precisions and one of recalls. Every verb must be in both."""
+    found = np.empty((2, len(clusters)))
     for start in range(0, len(clusters), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         shared_clusters, shared_classes = clusters[rows] @ clusters.T, gold[rows] @ gold.T
         correct = np.minimum(shared_clusters, shared_classes)
-        precision += _sum_of_means(correct, shared_clusters)
-        recall += _sum_of_means(correct, shared_classes)
-    return _harmonic_mean(precision, recall) / len(clusters)
+        for side, shared in enumerate((shared_clusters, shared_classes)):
+            found[side, rows] = (correct / np.maximum(shared, 1)).sum(axis=1) / np.count_nonzero(shared, axis=1)
+    return found
+
+
+def bcubed_f1(clusters: Membership, gold: Membership) -> float:
+    return harmonic_mean(*bcubed_by_verb(clusters, gold).mean(axis=1).tolist())
 
 
 def scores(clusters: Membership, gold: Membership) -> Scores:
@@ -64,10 +68,5 @@ def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:
     return {metric: float(np.mean([each[metric] for each in shuffled])) for metric in shuffled[0]}
 
 
-def _sum_of_means(correct: Membership, shared: Membership) -> float:
-    """Over the rows, of the mean of correct / shared where something is shared."""
-    return float(np.sum((correct / np.maximum(shared, 1)).sum(axis=1, dtype=np.float64) / (shared > 0).sum(axis=1)))
-
-
-def _harmonic_mean(a: float, b: float) -> float:
+def harmonic_mean(a: float, b: float) -> float:
     return 2 * a * b / (a + b) if a + b else 0.0

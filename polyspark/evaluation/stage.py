@@ -1,113 +1,195 @@
-"""The evaluate stage: classes over all targets, and scores on each gold set's own verbs."""
+"""The evaluate stage: classes over all targets, and each model's scores on each gold set."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from contextlib import closing
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from polyspark.errors import PolysparkError
-from polyspark.evaluation.classes import SenseSpace, evaluate_classes, sweep_range
-from polyspark.evaluation.gold import VerbClasses, read_classes
+from polyspark.encoding.worker import EncoderSpec
+from polyspark.engines.choice import induction_engine
+from polyspark.evaluation.classes import SenseSpace, fuzzy_baseline, score_classes, subsets
+from polyspark.evaluation.figures import QUANTILES, sense_figures
+from polyspark.evaluation.gold import VerbClasses
+from polyspark.evaluation.gold_sets import GoldSets
+from polyspark.evaluation.lexicon import Lexicon
+from polyspark.evaluation.nonliteral import EncodeUses, TokenVectors, pick_senses, predict_nonliteral, score_nonliteral
+from polyspark.evaluation.results import Comparison, Result
+from polyspark.evaluation.similarity import predict_similarities, score_similarities
 from polyspark.job import Job
+from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
-from polyspark.store.folder import to_parquet, unique_name
-from polyspark.store.records import Classing, Coverage, EvaluationRecord, InductionRecord, Inventory
-from polyspark.store.shards import read_shards, to_matrix
+from polyspark.store.records import Classing, Coverage, EvaluationRecord, InductionRecord, Inventory, SampleRecord
 
 _VERSION = 1
-_METRICS = pa.schema(
-    {
-        "model": pa.string(),
-        "layer": pa.int64(),
-        "task": pa.string(),
-        "gold": pa.string(),
-        "subset": pa.string(),
-        "metric": pa.string(),
-        "k": pa.int64(),
-        "mean": pa.float64(),
-        "sd": pa.float64(),
-        "chance": pa.float64(),
-        "k_choice": pa.string(),
-    }
+_USES_PER_THREAD = 500
+_TEXT, _NUMBER = pa.string(), pa.float64()
+_MODEL = {"model": _TEXT, "layer": pa.int64()}
+_SWEEP = (
+    _MODEL
+    | dict.fromkeys(["task", "gold", "subset", "metric"], _TEXT)
+    | {"k": pa.int64(), "mean": _NUMBER, "sd": _NUMBER}
 )
+_METRICS = (
+    _SWEEP
+    | {"chance": _NUMBER, "k_choice": _TEXT, "coverage": _NUMBER, "baseline": _TEXT}
+    | dict.fromkeys(Comparison._fields, _NUMBER)
+)
+_FIGURES = _MODEL | dict.fromkeys(["senses_per_verb", *QUANTILES], _NUMBER)
 
 
-def read_gold_sets(locations: Sequence[str]) -> list[VerbClasses]:
-    """Each is named by the shortest end of its path that tells it from the others."""
-    paths = [location.split("/") for location in locations]
-    length = 1
-    while len({tuple(path[-length:]) for path in paths}) < len(paths):
-        length += 1
-    return [read_classes("/".join(path), "/".join(path[-length:])) for path in paths]
+class Evaluation:
+    def __init__(
+        self, job: Job, golds: GoldSets, sample: SampleRecord, induction: InductionRecord, encoder: EncoderSpec | None
+    ) -> None:
+        self._job, self._golds, self._sample, self._induction, self._encoder = job, golds, sample, induction, encoder
+        self._rows: list[dict[str, Any]] = []
+        self._coverage: list[Coverage] = []
+        self._baselines: dict[tuple[object, ...], Any] = {}
 
+    def run(self, induction_name: str) -> tuple[str, EvaluationRecord]:
+        """The name of the stage's record, and the record."""
+        config = self._job.config
+        settings = config.models, config.seed, config.classes.k, config.evaluate.seeds, config.evaluate.k_range
+        key = fingerprint(_VERSION, induction_name, settings, self._sample.complex_verbs, repr(self._golds))
+        name = f"stages/evaluate-{key}.json"
+        return name, self._job.folder.once(name, EvaluationRecord, self._make)
 
-def check_coverage(golds: Sequence[VerbClasses], lemmas: Sequence[str], lacking: str) -> None:
-    for gold in golds:
-        if set(lemmas).isdisjoint(gold.verbs):
-            raise PolysparkError(f"{gold.name}: none of its verbs ({', '.join(gold.verbs[:5])}, …) {lacking}")
+    def _make(self) -> EvaluationRecord:
+        job, folder = self._job, self._job.folder
+        inventories = [each for each in self._induction.inventories if each.model in job.config.models]
+        token_vectors = self._encode_labelled_uses(inventories)
+        advance = job.progress("Evaluating", len(inventories), "models")
+        classings, figures = [], []
+        for inventory in inventories:
+            lexicon, variant = Lexicon(folder, inventory), {"model": inventory.model, "layer": inventory.layer}
+            classings.append(Classing(model=inventory.model, layer=inventory.layer, file=self._form_classes(lexicon)))
+            figures.append(variant | sense_figures(lexicon))
+            self._score_pairs(lexicon)
+            self._score_classes(lexicon)
+            self._score_uses(lexicon, token_vectors.get(inventory.layer, {}))
+            advance(1)
 
+        skipped = Skipped()
+        for gold in self._golds.nonliteral:
+            skipped.add("labelled sentences that are undecided", gold.undecided, gold.name)
+        in_sweep = [row["task"] == "classes" and not row["k_choice"] for row in self._rows]
 
-def evaluate(
-    job: Job, induction_name: str, induction: InductionRecord, golds: Sequence[VerbClasses]
-) -> tuple[str, EvaluationRecord]:
-    """The name of the stage's record, and the record."""
-    config = job.config
-    settings = config.seed, config.classes.k, config.evaluate.model_dump(exclude={"classes"})
-    key = fingerprint(_VERSION, induction_name, settings, [(gold.name, gold.classes) for gold in golds])
-    name = f"stages/evaluate-{key}.json"
-    return name, job.folder.once(name, EvaluationRecord, lambda: _make(job, induction.inventories, golds))
+        def write(rows: list[dict[str, Any]], columns: dict[str, pa.DataType]) -> str:
+            return folder.write_table("metrics", pa.Table.from_pylist(rows, pa.schema(columns)))
 
+        return EvaluationRecord(
+            classings=classings,
+            coverage=self._coverage,
+            metrics=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if not swept], _METRICS),
+            sweep=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if swept], _SWEEP),
+            sense_figures=write(figures, _FIGURES),
+            skipped=skipped,
+        )
 
-def _make(job: Job, inventories: list[Inventory], golds: Sequence[VerbClasses]) -> EvaluationRecord:
-    config = job.config
-    steps = len(inventories) * (1 + len(golds) * len(sweep_range(config.evaluate)))
-    advance = job.progress("Forming classes", steps, "values of k")
-    classings, coverage, rows = [], [], []
-    for inventory in inventories:
-        model, layer, verbs = inventory.model, inventory.layer, list(inventory.verbs)
-        check_coverage(golds, verbs, f"has a vector in the model {model}")
-        senses, everything = _load(job, inventory, verbs)
+    def _form_classes(self, lexicon: Lexicon) -> str:
+        config, golds, verbs = self._job.config, self._golds.classes, list(lexicon.inventory.verbs)
         k = config.classes.k or (len(golds[0].classes) if golds else max(2, round(math.sqrt(len(verbs) / 2))))
-        file = _write(job, "classes", senses.append_column("class_id", pa.array(everything.labels(k) + 1)))
-        classings.append(Classing(model=model, layer=layer, file=file))
-        advance(1)
+        class_ids = pa.array(SenseSpace(lexicon, verbs, config.seed).labels(k) + 1)
+        return self._job.folder.write_table(
+            "classes", lexicon.senses.drop_columns("share").append_column("class_id", class_ids)
+        )
 
+    def _score_pairs(self, lexicon: Lexicon) -> None:
+        baseline = self._baseline_of(lexicon.inventory)
+        for task, golds in [("similarity", self._golds.similarity), ("compositionality", self._golds.compositionality)]:
+            for gold in golds:
+                theirs = baseline and self._of_baseline(baseline, predict_similarities, gold)
+                results = score_similarities(gold, predict_similarities(lexicon, gold), theirs, self._job.config.seed)
+                self._add(lexicon, task, gold.name, "all", baseline and baseline.model, results)
+
+    def _score_classes(self, lexicon: Lexicon) -> None:
+        config, inventory, golds = self._job.config, lexicon.inventory, self._golds.classes
+        baseline = self._baseline_of(inventory)
         for gold in golds:
-            covered = [verb for verb in gold.verbs if verb in inventory.verbs]
             missing = [verb for verb in gold.verbs if verb not in inventory.verbs]
-            coverage.append(Coverage(model=model, layer=layer, gold=gold.name, verbs=len(covered), missing=missing))
-            space = everything if covered == verbs else _load(job, inventory, covered)[1]
-            common = {"model": model, "layer": layer, "task": "classes", "gold": gold.name, "subset": "all"}
-            rows += [common | result._asdict() for result in evaluate_classes(space, gold, config.evaluate, advance)]
+            self._coverage.append(
+                Coverage(model=inventory.model, layer=inventory.layer, gold=gold.name, missing=missing)
+            )
+        cases = [case for gold in golds for case in subsets(gold, self._sample.complex_verbs)]
+        if (
+            config.language == "de" and len(golds) > 1
+        ):  # paper 2 has a file for each particle, and scores them together too
+            cases.append(
+                ("all", VerbClasses("all class files", tuple(members for gold in golds for members in gold.classes)))
+            )
+        for subset, gold in cases:
+            verbs = tuple(verb for verb in gold.verbs if verb in inventory.verbs)
+            results = [Result("bcubed_f1", None, 0.0, k_choice="gold")]
+            if verbs:
+                comparable = baseline is not None and all(verb in baseline.verbs for verb in verbs)
+                theirs = self._of_baseline(baseline, self._fuzzy, gold, verbs) if baseline and comparable else None
+                results = score_classes(SenseSpace(lexicon, list(verbs), config.seed), gold, config.evaluate, theirs)
+            self._add(lexicon, "classes", gold.name, subset, baseline and f"{baseline.model}, fuzzy c-means", results)
 
-    chosen = pa.Table.from_pylist([row for row in rows if row["k_choice"]], _METRICS)
-    sweep = pa.Table.from_pylist([row for row in rows if not row["k_choice"]], _METRICS)
-    return EvaluationRecord(
-        classings=classings,
-        coverage=coverage,
-        metrics=_write(job, "metrics", chosen),
-        sweep=_write(job, "metrics", sweep.drop_columns(["chance", "k_choice"])),
-    )
+    def _fuzzy(self, lexicon: Lexicon, gold: VerbClasses, verbs: tuple[str, ...]) -> object:
+        config = self._job.config
+        return fuzzy_baseline(SenseSpace(lexicon, list(verbs), config.seed), gold, config.evaluate)
 
+    def _score_uses(self, lexicon: Lexicon, token_vectors: TokenVectors) -> None:
+        seed = self._job.config.seed
+        for gold in self._golds.nonliteral:
+            if (gold.name,) not in self._baselines:  # the same for every model with one sense a verb
+                self._baselines[gold.name,] = predict_nonliteral(gold, [0] * len(gold.uses), seed)
+            senses, theirs = pick_senses(lexicon, gold.uses, token_vectors), self._baselines[gold.name,]
+            ours = predict_nonliteral(gold, senses, seed) if np.any(senses) else theirs
+            self._add(
+                lexicon,
+                "nonliteral",
+                gold.name,
+                "all",
+                "one sense",
+                score_nonliteral(gold, lexicon, ours, theirs, seed),
+            )
 
-def _load(job: Job, inventory: Inventory, verbs: list[str]) -> tuple[pa.Table, SenseSpace]:
-    """The senses' names and vectors. The vectors go straight into one matrix, as they can be gigabytes."""
-    shards = [inventory.verbs[verb] for verb in verbs]
-    names: list[pa.Table] = []
-    vectors, row = np.empty((0, 0), np.float32), 0
-    for table in read_shards(job.folder, shards, ["lemma", "sense_id", "vector"]):
-        matrix = to_matrix(table["vector"])
-        if not names:
-            vectors = np.empty((sum(shard.rows for shard in shards), matrix.shape[1]), np.float32)
-        vectors[row : row + len(matrix)] = matrix
-        row += len(matrix)
-        names.append(table.drop_columns("vector"))
-    senses = pa.concat_tables(names).combine_chunks()
-    return senses, SenseSpace(senses["lemma"].to_pylist(), vectors, job.config.seed)
+    def _encode_labelled_uses(self, inventories: list[Inventory]) -> dict[int | None, TokenVectors]:
+        """Only where an encoder's model has senses to choose from."""
+        choosing = [each for each in inventories if each.layer is not None]
+        verbs = {verb for each in choosing for verb, shard in each.verbs.items() if shard.rows > 1}
+        uses = [use for gold in self._golds.nonliteral for use in gold.uses if use.verb in verbs]
+        vectors: dict[int | None, TokenVectors] = defaultdict(dict)
+        if uses and self._encoder is not None:
+            with closing(induction_engine(self._job.config)) as engine:
+                size, layers = _USES_PER_THREAD * engine.threads, self._job.config.encoder.layers
+                tasks = [
+                    EncodeUses(self._encoder, layers, uses[n : n + size], engine.threads)
+                    for n in range(0, len(uses), size)
+                ]
+                advance = self._job.progress("Encoding the gold", len(uses), "contexts")
+                for task, found in engine.map(EncodeUses.run, tasks):
+                    for layer in layers:
+                        vectors[layer] |= found[layer]
+                    advance(len(task.uses))
+        return vectors
 
+    def _baseline_of(self, inventory: Inventory) -> Inventory | None:
+        wanted = self._job.config.baseline_of(inventory.model), inventory.layer
+        return next((each for each in self._induction.inventories if (each.model, each.layer) == wanted), None)
 
-def _write(job: Job, folder: str, table: pa.Table) -> str:
-    name = unique_name(folder, ".parquet")
-    job.folder.write(name, to_parquet(table.schema, [table]))
-    return name
+    def _of_baseline(self, baseline: Inventory, function: Any, *arguments: object) -> Any:
+        """Computed once, however many models are compared with it."""
+        key = (baseline.model, baseline.layer, *arguments)
+        if key not in self._baselines:
+            self._baselines[key] = function(Lexicon(self._job.folder, baseline), *arguments)
+        return self._baselines[key]
+
+    def _add(
+        self, lexicon: Lexicon, task: str, gold: str, subset: str, baseline: str | None, results: list[Result]
+    ) -> None:
+        common = {
+            "model": lexicon.inventory.model,
+            "layer": lexicon.inventory.layer,
+            "task": task,
+            "gold": gold,
+            "subset": subset,
+        }
+        for result in results:
+            compared = {"baseline": baseline, **result.comparison._asdict()} if result.comparison else {}
+            self._rows.append(common | result._asdict() | compared)

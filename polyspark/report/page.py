@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from polyspark.report.summary import METRIC_NAMES, facts, score_tables, variant_name
+from polyspark.report.summary import facts, score_tables, variant_name
 from polyspark.run import Run
 from polyspark.store.records import Inventory
 from polyspark.store.shards import read_shards
@@ -40,8 +40,7 @@ def render_report(run: Run) -> str:
     return environment.get_template("page.html").render(
         name=run.folder.location.rstrip("/").rpartition("/")[2],
         facts=facts(run),
-        score_tables=score_tables(run),
-        metric_names=METRIC_NAMES,
+        score_tables=score_tables(run, details=True),
         shown=variant_name(shown.model, shown.layer),
         classes=sorted(classes.items()),
         verbs=verbs,

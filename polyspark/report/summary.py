@@ -1,8 +1,10 @@
 """The facts of a run that the terminal and the page both show."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from polyspark.run import Run
 from polyspark.skipped import Skipped
@@ -19,26 +21,85 @@ METRIC_NAMES = {
 }
 
 
+_TASK_METRICS = {
+    "classes": METRIC_NAMES,
+    "similarity": {"spearman": "ρ, mean vector", "spearman_maxsim": "ρ, MaxSim", "spearman_avgsim": "ρ, AvgSim"},
+    "nonliteral": {"precision": "precision", "recall": "recall", "f1": "F1"},
+}
+_TASK_METRICS["compositionality"] = _TASK_METRICS["similarity"]
+_COMPARED = {"classes": "bcubed_f1", "nonliteral": "f1"}
+_DETAILS = ("mpur", "wacc", "mean_cluster_size")
+_WITHOUT_CHANCE = ("clusters_per_verb", "mean_cluster_size", *_TASK_METRICS["similarity"])
+
+
+class Cell(NamedTuple):
+    value: str
+    aside: str = ""
+
+
 @dataclass(frozen=True)
-class ScoreRow:
-    model: str
-    k: int
-    metrics: dict[str, dict[str, Any]]  # rows of Run.metrics(), by metric
+class ScoreTable:
+    title: str
+    headings: list[str]
+    rows: dict[str, list[Cell]]  # by model
+    caption: str
 
 
 def variant_name(model: str, layer: int | None) -> str:
     return model if layer is None else f"{model}, layer {layer}"
 
 
-def score_tables(run: Run) -> dict[str, list[ScoreRow]]:
-    """Under a title for each gold set and choice of k."""
-    tables: dict[str, dict[str, ScoreRow]] = {}
-    for row in run.metrics().to_pylist() if "evaluate" in run.manifest.stages else []:
-        choice = "the gold number of classes" if row["k_choice"] == "gold" else f"the best k ({row['k_choice']})"
-        name = variant_name(row["model"], row["layer"])
-        table = tables.setdefault(f"{row['gold']} at {choice}", {})
-        table.setdefault(name, ScoreRow(name, row["k"], {})).metrics[row["metric"]] = row
-    return {title: list(table.values()) for title, table in tables.items()}
+def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
+    """One for each gold set, subset and choice of k; and one of the senses' numbers and likeness."""
+    if "evaluate" not in run.manifest.stages:
+        return []
+    groups: dict[tuple[str, ...], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for row in run.metrics().to_pylist():
+        group = groups[row["task"], row["gold"], row["subset"], row["k_choice"]]
+        group[variant_name(row["model"], row["layer"])][row["metric"]] = row
+    tables = [_score_table(*key, models, details=details) for key, models in groups.items()]
+
+    figures = {variant_name(row.pop("model"), row.pop("layer")): row for row in run.sense_figures().to_pylist()}
+    rows = {model: [Cell(_short(value)) for value in row.values()] for model, row in figures.items()}
+    headings = ["senses a verb", "least", "quartile", "median", "quartile", "largest"]
+    return [*tables, ScoreTable("Senses", headings, rows, "and the cosines between two senses of one verb")]
+
+
+def _score_table(
+    task: str, gold: str, subset: str, k_choice: str | None, models: dict[str, dict[str, Any]], *, details: bool
+) -> ScoreTable:
+    names = {metric: name for metric, name in _TASK_METRICS[task].items() if details or metric not in _DETAILS}
+    compared = _COMPARED.get(task, "spearman")
+    baselines = list(dict.fromkeys(filter(None, (found[compared]["baseline"] for found in models.values()))))
+    rows = {}
+    for model, found in models.items():
+        main = found[compared]
+        rows[model] = [Cell(str(main["k"] or "-"))] if k_choice else []
+        rows[model] += [_score_cell(found.get(metric)) for metric in names]
+        rows[model].append(Cell(f"{main['coverage']:.1%}"))
+        if baselines:
+            interval = f"{_short(main['gain_low'], '+.3f')} to {_short(main['gain_high'], '+.3f')}"
+            rows[model].append(Cell(_short(main["gain"], "+.3f"), interval if main["baseline"] else ""))
+
+    choice = {None: "", "gold": ", at the gold number of classes"}.get(k_choice, f", at the best k ({k_choice})")
+    title = f"{gold}{'' if subset == 'all' else f', verbs in {subset}-'}: {task}{choice}"
+    notes = {"classes": ["mean ±deviation over seeds, and chance"], "nonliteral": ["beside chance"]}.get(task, [])
+    if baselines:
+        notes.append(f"gain in {names[compared]} over {' or '.join(baselines)}, with its 95% interval")
+    headings = [*["k"] * bool(k_choice), *names.values(), "coverage", *["gain"] * bool(baselines)]
+    return ScoreTable(title, headings, rows, "; ".join(notes))
+
+
+def _score_cell(row: dict[str, Any] | None) -> Cell:
+    if row is None or row["mean"] is None:
+        return Cell("-")
+    shape = ".1f" if row["metric"] == "mean_cluster_size" else ".2f"
+    value = _short(row["mean"], shape) + ("" if row["sd"] is None else f" ±{_short(row['sd'], shape)}")
+    return Cell(value, "" if row["metric"] in _WITHOUT_CHANCE else _short(row["chance"]))
+
+
+def _short(value: float | None, shape: str = ".2f") -> str:
+    return "-" if value is None else re.sub(r"^([+-]?)0\.", r"\1.", format(value, shape))
 
 
 def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
@@ -72,6 +133,7 @@ def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
         }
         lines.append(("Senses", ", ".join(reversed(sizes.values()))))
     if "evaluate" in stages:
+        skipped.merge(run.evaluation.skipped)
         unscored: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
         for coverage in run.evaluation.coverage:
             unscored.setdefault((coverage.gold, tuple(coverage.missing)), {})[coverage.model] = None

@@ -1,5 +1,6 @@
 """Progress bars and the closing summary. Corpus text is printed as text, never as markup or control codes."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
@@ -15,7 +16,7 @@ from polyspark.report.summary import METRIC_NAMES, facts, score_tables
 from polyspark.run import Run
 
 _MOST_WORDS = 12
-_BESIDE_CHANCE = ("printed_f1", "bounded_f1", "bcubed_f1")
+_LOG_WIDTH = 130
 
 
 class _Rate(bars.ProgressColumn):
@@ -63,16 +64,12 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def print_summary(run: Run) -> None:
-    console = Console()
-    for title, rows in score_tables(run).items():
-        table = _table(title, "model", "k", *(METRIC_NAMES[name] for name in (*_BESIDE_CHANCE, "clusters_per_verb")))
-        for row in rows:
-            cells = [
-                f"{_short(m['mean'])} ±{_short(m['sd'])} ({_short(m['chance'])})"
-                for m in map(row.metrics.__getitem__, _BESIDE_CHANCE)
-            ]
-            table.add_row(row.model, str(row.k), *cells, f"{row.metrics['clusters_per_verb']['mean']:.2f}")
-        table.caption = "mean ±deviation over seeds (chance)"
+    console = Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
+    for scores in score_tables(run, details=False):
+        table = _table(scores.title, "model", *scores.headings)
+        for model, cells in scores.rows.items():
+            table.add_row(model, *(f"{cell.value} ({cell.aside})" if cell.aside else cell.value for cell in cells))
+        table.caption = scores.caption
         console.print(table, "")
     counters = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in run.manifest.counters)
     _print_lines(
@@ -90,7 +87,15 @@ def print_file_scores(result: FileScores) -> None:
 
 
 def _table(title: str, *headings: str) -> Table:
-    return Table(*headings, title=_plain(title), title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    return Table(
+        *headings,
+        title=_plain(title),
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        caption_justify="left",
+        padding=0,
+    )
 
 
 def _print_lines(console: Console, lines: Sequence[tuple[str, str]]) -> None:
@@ -102,7 +107,3 @@ def _print_lines(console: Console, lines: Sequence[tuple[str, str]]) -> None:
 
 def _plain(text: str) -> Text:
     return Text("".join(character if character.isprintable() else " " for character in text))
-
-
-def _short(value: float) -> str:
-    return f"{value:.2f}".removeprefix("0")

@@ -45,7 +45,7 @@ class Merger:
             with self.folder.open_parquet(part) as parquet:
                 for group in range(parquet.num_row_groups):
                     bounds = parquet.metadata.row_group(group).column(0).statistics
-                    if not bounds.has_min_max or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
+                    if not (bounds and bounds.has_min_max) or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
                         candidates = parquet.read_row_group(group, use_threads=False)
                         yield candidates.filter(pc.is_in(candidates["lemma"], wanted))
 
@@ -58,7 +58,7 @@ class Merger:
         return _replace(candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents))
 
     def _write(self, contexts: pa.Table) -> VerbSample:
-        content = to_parquet(contexts.schema, [contexts])
+        content = to_parquet(contexts)
         # Named by content, not by lemma: any lemma is safe on any file system, and nothing is written twice.
         name = f"contexts/{fingerprint(content.to_pybytes())}.parquet"
         if not self.folder.exists(name):

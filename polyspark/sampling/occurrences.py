@@ -1,8 +1,6 @@
-"""Finds the targets' occurrences in blocks, counts them all, and writes out those that may be sampled."""
+"""Counts every verb in a block, and writes out the targets' uses that may be sampled."""
 
-import re
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +9,8 @@ from numpy.typing import NDArray
 from polyspark.compiled import compiled, inlined
 from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, TEXT_START, Block, Rows, Table
 from polyspark.corpus.bytewise import Bytes
-from polyspark.corpus.lemmas import corpus_lemma
+from polyspark.corpus.lemmas import corpus_lemma, normal_form
+from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.splits import Split
 from polyspark.sampling.reservoir import CANDIDATES
 from polyspark.skipped import Skipped
@@ -19,46 +18,40 @@ from polyspark.store.fingerprint import seed_for
 
 Integers = NDArray[np.int64]
 
-_OTHER_VERB, _NO_LEMMA = -1, -2
-_NO_CUTOFF = np.iinfo(np.int64).max
-
-
-class _Memo(dict[str, int]):
-    """Applies a Python function once for each distinct string, not once for each token."""
-
-    def __init__(self, function: Callable[[str], int]) -> None:
-        self._function = function
-
-    def __missing__(self, key: str) -> int:
-        self[key] = value = self._function(key)
-        return value
-
-    def over(self, strings: pa.StringArray) -> Integers:
-        encoded = strings.dictionary_encode()
-        values = np.fromiter(map(self.__getitem__, encoded.dictionary.to_pylist()), np.int64)
-        return np.take(values, encoded.indices.to_numpy())
+_NO_LEMMA = -1
+_NO_CUTOFF, _NO_TARGET = np.iinfo(np.int64).max, -1
 
 
 class OccurrenceFinder:
     def __init__(self, targets: Collection[str] | None, seed: int, skipped: Skipped) -> None:
         self._targets, self._seed, self._skipped = None if targets is None else set(targets), seed, skipped
         self._numbers: dict[str, int] = {}
-        self._written_lemmas = _Memo(self._number)
-        self._is_verb: dict[str, _Memo] = {}
+        self._written_lemmas = Memo(self._number)
+        self._is_verb: dict[str, Memo] = {}
         # By the lemmas' numbers. No context with an id above its verb's cut-off can be sampled any more.
         self._lemmas: list[str] = []
         self._seeds, self._cutoffs, self._counts = (np.zeros(0, np.int64) for _ in range(3))
         self.verb_tokens = 0
+        self.separated: dict[str, str] = {}  # the particle of each verb that was seen in two parts
 
     def candidates(self, block: Block, split: Split) -> pa.Table:
         tokens, numbers = self._find(block, split)
         self._counts += np.bincount(numbers, minlength=len(self._counts))
+        if block.particles is not None:
+            self._note_separations(block, tokens, numbers)
+        targets = self._cutoffs[numbers] != _NO_TARGET
+        tokens, numbers = tokens[targets], numbers[targets]
         sentences = block.sentence_of(tokens)
         ids = _context_ids(block.text, block.tokens, block.sentences, tokens, sentences, self._seeds[numbers])
         wanted = ids <= self._cutoffs[numbers]
         tokens, numbers, sentences, ids = tokens[wanted], numbers[wanted], sentences[wanted], ids[wanted]
 
         starts, ends = _character_spans(block.text, block.tokens, block.sentences, tokens, sentences)
+        particles = np.full(len(tokens), -1) if block.particles is None else block.particles[tokens]
+        whole = particles < 0
+        particle_spans = _character_spans(
+            block.text, block.tokens, block.sentences, np.where(whole, tokens, particles), sentences
+        )
         present, positions = np.unique(numbers, return_inverse=True)
         columns = {
             "lemma": pa.array([self._lemmas[number] for number in present.tolist()], pa.string()).take(positions),
@@ -70,6 +63,8 @@ class OccurrenceFinder:
             "text": block.texts().take(sentences),
             "start": starts,
             "end": ends,
+            "particle_start": pa.array(particle_spans[0], mask=whole),
+            "particle_end": pa.array(particle_spans[1], mask=whole),
             "token": (tokens - block.sentences[sentences, FIRST_TOKEN]).astype(np.int32),
             "lemmas": block.joined(LEMMA, sentences),
             "tags": block.joined(TAG, sentences),
@@ -92,37 +87,42 @@ class OccurrenceFinder:
         return counts
 
     def _find(self, block: Block, split: Split) -> tuple[Integers, Integers]:
-        """The target tokens, and the number of each one's lemma."""
-        pattern = split.file.verb_tags
-        is_verb = self._is_verb.setdefault(pattern, _Memo(partial(_matches, pattern)))
+        """The verb tokens, and the number of each one's lemma."""
+        pattern = split.file.word_classes.verb
+        is_verb = self._is_verb.setdefault(pattern, tag_memo(pattern))
         verbs = np.flatnonzero(is_verb.over(block.values(TAG, np.arange(len(block.tokens)))))
         self.verb_tokens += len(verbs)
         numbers = self._written_lemmas.over(block.values(LEMMA, verbs))
         if new := self._lemmas[len(self._seeds) :]:
             self._seeds = np.append(self._seeds, [seed_for(self._seed, lemma) for lemma in new])
-            self._cutoffs = np.append(self._cutoffs, [_NO_CUTOFF] * len(new))
+            self._cutoffs = np.append(
+                self._cutoffs,
+                [_NO_CUTOFF if self._targets is None or lemma in self._targets else _NO_TARGET for lemma in new],
+            )
             self._counts = np.append(self._counts, [0] * len(new))
 
         empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]
         self._skipped.add("verbs with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
-        self._skipped.add("targets with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
+        self._skipped.add("verbs with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
         found = (numbers >= 0) & ~empty
         return verbs[found], numbers[found]
+
+    def _note_separations(self, block: Block, tokens: Integers, numbers: Integers) -> None:
+        assert block.particles is not None
+        apart = np.flatnonzero(block.particles[tokens] >= 0)
+        forms = block.forms(block.particles[tokens[apart]]).to_pylist()
+        for number, form in set(zip(numbers[apart].tolist(), forms, strict=True)):
+            particle = normal_form(form)
+            self.separated[self._lemmas[number]] = max(particle, self.separated.get(self._lemmas[number], ""))
 
     def _number(self, written: str) -> int:
         lemma = corpus_lemma(written)
         if lemma is None:
             return _NO_LEMMA
-        if self._targets is not None and lemma not in self._targets:
-            return _OTHER_VERB
         if lemma not in self._numbers:
             self._numbers[lemma] = len(self._lemmas)
             self._lemmas.append(lemma)
         return self._numbers[lemma]
-
-
-def _matches(pattern: str, tag: str) -> bool:
-    return re.fullmatch(pattern, tag) is not None
 
 
 @inlined

@@ -20,13 +20,15 @@ CANDIDATES = pa.schema(
         "text": pa.string(),
         "start": pa.int32(),
         "end": pa.int32(),
+        "particle_start": pa.int32(),
+        "particle_end": pa.int32(),
         "token": pa.int32(),
         "lemmas": pa.string(),
         "tags": pa.string(),
     }
 )
 # Of a sentence's copies the first in this order is kept.
-_PREFERENCE = ["context_id", "corpus", "file", "document", "lemmas", "tags", "token"]
+_PREFERENCE = ["context_id", "corpus", "file", "document", "lemmas", "tags", "token", "particle_start"]
 
 
 def smallest(candidates: pa.Table, per_target: int) -> pa.Table:

@@ -13,9 +13,9 @@ from polyspark.corpus.reader import BLOCK_BYTES, SplitReader
 from polyspark.corpus.splits import Split
 from polyspark.errors import PolysparkError
 from polyspark.sampling.occurrences import OccurrenceFinder
-from polyspark.sampling.reservoir import CANDIDATES, Reservoir
+from polyspark.sampling.reservoir import Reservoir
 from polyspark.skipped import Skipped
-from polyspark.store.folder import RunFolder, to_parquet, unique_name
+from polyspark.store.folder import RunFolder, unique_name
 
 _COUNTS = pa.schema({"split": pa.string(), "lemma": pa.string(), "count": pa.int64()})
 _ROW_GROUP = 8192
@@ -35,6 +35,7 @@ class ScanMarker(BaseModel):
     counts: str
     parts: list[str]  # candidates in order of lemma
     skipped: Skipped
+    separated: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Scanner:
 
     def __call__(self, splits: Sequence[Split]) -> ScanMarker:
         self.folder.check_from_worker()
-        marker = ScanMarker(splits={}, counts=unique_name(self.shelf, ".parquet"), parts=[], skipped=Skipped())
+        marker = ScanMarker(splits={}, counts="", parts=[], skipped=Skipped())
         finder = OccurrenceFinder(self.targets, self.seed, marker.skipped)
         reservoir = Reservoir(self.per_target)
         counts = []
@@ -70,15 +71,14 @@ class Scanner:
             found = finder.take_counts()
             counts.append(pa.table([[split.key] * len(found), list(found), list(found.values())], schema=_COUNTS))
         marker.parts.append(self._write(reservoir.cut()))
-        self.folder.write(marker.counts, to_parquet(_COUNTS, [pa.concat_tables(counts)]))
+        marker.separated = finder.separated
+        marker.counts = self.folder.write_table(self.shelf, pa.concat_tables(counts))
         self.folder.write_record(unique_name(self.shelf, ".json"), marker)
         return marker
 
     def _write(self, sample: pa.Table) -> str:
-        name = unique_name(self.shelf, ".parquet")
-        groups = (sample.slice(start, _ROW_GROUP) for start in range(0, len(sample), _ROW_GROUP))
-        self.folder.write(name, to_parquet(CANDIDATES, groups))
-        return name
+        starts = range(0, max(len(sample), 1), _ROW_GROUP)
+        return self.folder.write_table(self.shelf, *(sample.slice(start, _ROW_GROUP) for start in starts))
 
 
 def _note(block: Block, verb_tokens: int, scanned: ScannedSplit, split: Split) -> None:

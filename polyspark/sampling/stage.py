@@ -1,11 +1,11 @@
 """The sample stage, as the driver sees it: plan, scan what is new, merge."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import closing
 from itertools import groupby
 
-from polyspark.corpus.splits import CorpusFile, Split, split_file
+from polyspark.corpus.german import find_complex_verbs
+from polyspark.corpus.splits import Split, group_splits
 from polyspark.engines.base import Engine, pack
 from polyspark.engines.choice import sampling_engine
 from polyspark.errors import PolysparkError
@@ -18,24 +18,21 @@ from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import SampleRecord, VerbSample
 
 _VERSION = 1
-SPLIT_BYTES = 64 << 20
-# A task's cut-offs only pay once it has seen some text, and a lost task should not cost much.
-_TASK_BYTES = (16 << 20, 1 << 30)
 _CONTEXTS_PER_MERGE = 20_000
 
 
-def sample(job: Job, files: Sequence[CorpusFile], targets: TargetChoice) -> tuple[str, SampleRecord]:
+def sample(job: Job, splits: list[Split], targets: TargetChoice) -> tuple[str, SampleRecord]:
     """The name of the stage's record, and the record."""
     config = job.config
-    splits = [split for file in files for split in split_file(file, SPLIT_BYTES)]
-    settings = fingerprint(_VERSION, targets.words, config.seed, config.sample.per_target)
-    scanner = Scanner(job.folder, f"scans/{settings}", targets.words, config.seed, config.sample.per_target)
+    settings = fingerprint(_VERSION, targets.words, config.seed, config.per_target)
+    scanner = Scanner(job.folder, f"scans/{settings}", targets.words, config.seed, config.per_target)
 
     def make() -> SampleRecord:
         with closing(sampling_engine(config)) as engine:
             return _merge(job, engine, splits, _scan(job, engine, scanner, splits), targets)
 
-    name = f"stages/sample-{fingerprint(settings, targets.min_count, [split.key for split in splits])}.json"
+    key = fingerprint(settings, targets.min_count, targets.min_count_complex, [split.key for split in splits])
+    name = f"stages/sample-{key}.json"
     return name, job.folder.once(name, SampleRecord, make)
 
 
@@ -50,12 +47,10 @@ def _scan(job: Job, engine: Engine, scanner: Scanner, splits: list[Split]) -> li
     if not unscanned:
         return markers
 
-    share = sum(split.text_bytes for split in unscanned.values()) / (2 * engine.workers)
-    tasks = pack(unscanned.values(), lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1]))
-    advance = job.progress("Scanning", sum(split.end - split.start for split in unscanned.values()), "bytes")
-    for task, marker in engine.map(scanner, tasks):
+    advance = job.progress("Scanning", sum(split.size for split in unscanned.values()), "bytes")
+    for task, marker in engine.map(scanner, group_splits(unscanned.values(), engine.workers)):
         markers.append(marker)
-        advance(sum(split.end - split.start for split in task))
+        advance(sum(split.size for split in task))
     job.counters.files_scanned += len({split.file.location for split in unscanned.values()})
     return markers
 
@@ -67,17 +62,20 @@ def _merge(
     position = {split.key: number for number, split in enumerate(splits)}
     totals: Counter[str] = Counter()
     skipped = Skipped()
+    separated: dict[str, str] = {}
     for marker in sorted(markers, key=lambda marker: min(position[key] for key in marker.splits)):
         sums = job.folder.read_table(marker.counts).group_by("lemma").aggregate([("count", "sum")])
         totals.update(dict(zip(sums["lemma"].to_pylist(), sums["count_sum"].to_pylist(), strict=True)))
         skipped.merge(marker.skipped)
-    counts = targets.pick(totals)
+        separated |= {lemma: max(particle, separated.get(lemma, "")) for lemma, particle in marker.separated.items()}
+    complex_verbs = find_complex_verbs(totals, separated) if job.config.language == "de" else {}
+    counts = targets.pick(totals, complex_verbs)
     present = [lemma for lemma, count in counts.items() if count]
     _check_corpora(splits, scanned)
     if not present:
         raise _no_target_error(job, targets, sum(result.verb_tokens for result in scanned.values()), skipped)
 
-    per_target = job.config.sample.per_target
+    per_target = job.config.per_target
     parts = [part for marker in markers for part in marker.parts]
     merger = Merger(job.folder, parts, _opening_documents(splits, scanned), per_target)
     tasks = pack(present, lambda lemma: min(counts[lemma], per_target), _CONTEXTS_PER_MERGE)
@@ -88,6 +86,7 @@ def _merge(
         advance(len(merged))
     return SampleRecord(
         counts=counts,
+        complex_verbs={lemma: complex_verbs[lemma] for lemma in counts if lemma in complex_verbs},
         verbs={lemma: verbs[lemma] for lemma in present},
         files=len({split.file.location for split in splits}),
         sentences=sum(result.sentences for result in scanned.values()),

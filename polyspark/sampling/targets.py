@@ -1,6 +1,6 @@
 """Which verbs a run is about."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from polyspark.config import Targets
@@ -15,11 +15,16 @@ _HEADERS = {"lemma", "lemmas", "target", "targets", "verb", "verbs", "words"}
 class TargetChoice:
     words: tuple[str, ...] | None  # None: any verb
     min_count: int
+    min_count_complex: int
 
-    def pick(self, counts: Mapping[str, int]) -> dict[str, int]:
+    def pick(self, counts: Mapping[str, int], complex_verbs: Container[str]) -> dict[str, int]:
         """The targets in order, with their counts."""
         found = {lemma: counts.get(lemma, 0) for lemma in self.words or sorted(counts)}
-        return {lemma: count for lemma, count in found.items() if count >= self.min_count}
+        return {
+            lemma: count
+            for lemma, count in found.items()
+            if count >= (self.min_count_complex if lemma in complex_verbs else self.min_count)
+        }
 
 
 def choose_targets(settings: Targets, gold_words: Iterable[str]) -> TargetChoice:
@@ -28,7 +33,8 @@ def choose_targets(settings: Targets, gold_words: Iterable[str]) -> TargetChoice
         words |= _read_list(settings.file)
     if not words and settings.min_count is None:
         words = set(gold_words)
-    return TargetChoice(tuple(sorted(words)) or None, settings.min_count or 0)
+    least = settings.min_count or 0
+    return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least)
 
 
 def _read_list(location: str) -> set[str]:

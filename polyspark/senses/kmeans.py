@@ -21,9 +21,19 @@ _MOST_ROUNDS = 300
 class KMeans:
     """Prepared once for a set of points, then fitted for any k and seed, from any thread."""
 
-    def __init__(self, points: NDArray[np.float32]) -> None:
+    def __init__(self, points: NDArray[np.float32], gram: NDArray[np.float32] | None = None) -> None:
         self._points = points
-        self._gram = _exact_gram(points) if len(points) <= _MOST_POINTS else None
+        self._gram = _exact_gram(points) if gram is None and len(points) <= _MOST_POINTS else gram
+
+    def subset(self, rows: NDArray[np.intp]) -> "KMeans":
+        if len(rows) == len(self._points):
+            return self
+        return KMeans(self._points[rows], None if self._gram is None else _submatrix(self._gram, rows))
+
+    def refine(self, labels: Labels) -> Labels:
+        """Lloyd's rounds from the given clusters, for up to 10,000 points."""
+        assert self._gram is not None
+        return by_size(_lloyd(self._gram, labels.copy())[0])
 
     def fit(self, k: int, seed: int, restarts: int) -> Labels:
         """Labels from 0, the largest cluster first. None is empty, so there may be fewer than k."""
@@ -37,8 +47,31 @@ class KMeans:
         else:
             draws = random.random((restarts, k, 2 + int(np.log(k))))
             labels, _ = min((_lloyd(self._gram, _plus_plus(self._gram, d)) for d in draws), key=lambda fit: fit[1])
-        _, first, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-        return np.take(np.argsort(np.lexsort((first, -sizes))), inverse)
+        return by_size(labels)
+
+
+def by_size(labels: NDArray[np.integer]) -> Labels:
+    """The same clusters, numbered from 0 without gaps, the largest first."""
+    _, first, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    return np.take(np.argsort(np.lexsort((first, -sizes))), inverse)
+
+
+def means(points: NDArray[np.float32], labels: Labels) -> NDArray[np.float32]:
+    return np.array([points[labels == c].mean(axis=0, dtype=np.float64) for c in range(labels.max() + 1)], np.float32)
+
+
+def unit_length(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rows of zeros stay so."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-30))
+
+
+@compiled
+def _submatrix(gram: NDArray[np.float32], rows: NDArray[np.intp]) -> NDArray[np.float32]:
+    part = np.empty((len(rows), len(rows)), np.float32)
+    for i in range(len(rows)):
+        for j in range(len(rows)):
+            part[i, j] = gram[rows[i], rows[j]]
+    return part
 
 
 def _exact_gram(points: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,22 +1,23 @@
 """Paper 1's models. Each turns a verb's contexts into sense vectors and a sense for every context."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.config import Config, ModelName
+from polyspark.config import Config, ModelName, SenseSettings
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
 from polyspark.files import stat
-from polyspark.senses.kmeans import KMeans, Labels
+from polyspark.parallel import map_threads
+from polyspark.senses.inducers import Method, Vectors, fit_centres, nearest
+from polyspark.senses.kmeans import KMeans, Labels, by_size, means
 from polyspark.senses.word2vec import read_vectors
 from polyspark.senses.wordnet import sense_count
 from polyspark.store.fingerprint import seed_for
-
-Vectors = NDArray[np.float32]
+from polyspark.store.shards import Shard
 
 _RANDOM_WIDTH = 768
 _RESTARTS = 10
@@ -24,12 +25,19 @@ _RESTARTS = 10
 
 class Verb(NamedTuple):
     lemma: str
+    contexts: Shard
     vectors: Vectors | None  # its token vectors in `context_id` order, for a model that asks for them
 
 
 class Senses(NamedTuple):
     vectors: Vectors  # the commonest sense first
-    labels: Labels | None = None  # the sense of each token vector; None if there is only one
+    labels: Labels | None = None  # the sense of each token vector, or else of each context; None if there is only one
+    shares: NDArray[np.float64] | None = None  # None: by the labels
+
+
+def ranked(vectors: Vectors, labels: Labels, weights: NDArray[np.integer]) -> Senses:
+    order = np.argsort(-weights, kind="stable")
+    return Senses(vectors[order], np.argsort(order)[labels], weights[order] / weights.sum())
 
 
 class SenseModel(Protocol):
@@ -82,22 +90,33 @@ class MultiPrototype:
     seed: int
     k: int | None  # None: from WordNet
     fallback_k: int = 1
+    method: Method | None = None  # finds k itself
+    settings: SenseSettings = field(default_factory=SenseSettings)
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
-        for lemma, vectors in verbs:
-            if vectors is None or not len(vectors):
-                yield None
-                continue
-            k = self.k or sense_count(lemma) or self.fallback_k
-            labels = np.zeros(len(vectors), np.int64)
-            if k > 1:
-                labels = KMeans(vectors).fit(k, seed_for(self.seed, lemma), _RESTARTS)
-            centres = [vectors[labels == sense].mean(axis=0, dtype=np.float64) for sense in range(labels.max() + 1)]
-            yield Senses(np.array(centres, np.float32), labels)
+        return map_threads(self._senses, verbs, threads)
+
+    def _senses(self, verb: Verb) -> Senses | None:
+        if verb.vectors is None or not len(verb.vectors):
+            return None
+        labels = self._cluster(verb.lemma, verb.vectors, seed_for(self.seed, verb.lemma))
+        return Senses(means(verb.vectors, labels), labels)
+
+    def _cluster(self, lemma: str, vectors: Vectors, seed: int) -> Labels:
+        if self.method is not None:
+            return by_size(nearest(vectors, fit_centres(self.method, vectors, self.settings, seed)))
+        k = self.k or sense_count(lemma) or self.fallback_k
+        return KMeans(vectors).fit(k, seed, _RESTARTS) if k > 1 else np.zeros(len(vectors), np.int64)
 
 
-def uses_encoder(name: ModelName) -> bool:
-    return name in ("decont", "aggr", "mpro")
+def mpro_method(config: Config) -> Method | None:
+    """None for k-means, which is the default wherever k is known."""
+    k_is_known = config.mpro.k is not None or config.language == "en"
+    if config.mpro.method == "kmeans" and not k_is_known:
+        raise PolysparkError(f"WordNet has no k for language {config.language!r}: set mpro.k, or another mpro.method")
+    if config.mpro.method == "kmeans" or (config.mpro.method is None and k_is_known):
+        return None
+    return config.mpro.method or "xmeans"
 
 
 def settings_of(name: ModelName, config: Config) -> object:
@@ -106,15 +125,13 @@ def settings_of(name: ModelName, config: Config) -> object:
         info = stat(str(config.static.vectors))
         return info.base_name, info.size, info.mtime_ns
     if name == "mpro":
-        if config.mpro.k is None and config.language != "en":
-            raise PolysparkError(
-                f"mpro takes its k from WordNet, which is English; for language {config.language!r} set mpro.k"
-            )
+        if method := mpro_method(config):
+            return config.seed, method, config.senses.model_dump(exclude={"mssg_lambda", "crp_gamma"})
         return config.seed, config.mpro.k or ("wordnet", config.mpro.fallback_k)
     return config.seed if name == "random" else None
 
 
-def build_model(
+def build_paper1_model(
     name: ModelName, config: Config, lemmas: Sequence[str], encoder: EncoderSpec | None, layer: int | None
 ) -> SenseModel:
     match name:
@@ -127,5 +144,7 @@ def build_model(
             return Decontextualised(encoder, layer)
         case "aggr":
             return MultiPrototype(config.seed, k=1)
-        case "mpro":
-            return MultiPrototype(config.seed, config.mpro.k, config.mpro.fallback_k)
+        case _:
+            return MultiPrototype(
+                config.seed, config.mpro.k, config.mpro.fallback_k, mpro_method(config), config.senses
+            )

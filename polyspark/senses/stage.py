@@ -1,28 +1,32 @@
 """The induce stage, as the driver sees it: encode what has no vectors yet, then induce what has no senses."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 
 import pyarrow.compute as pc
 
-from polyspark.config import ModelName
+from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, ModelName
+from polyspark.corpus.splits import Split
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec, EncodeTask
 from polyspark.engines.base import Engine, pack
 from polyspark.engines.choice import induction_engine
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
-from polyspark.senses.models import SenseModel, build_model, settings_of, uses_encoder
+from polyspark.senses.models import SenseModel, build_paper1_model, mpro_method, settings_of
 from polyspark.senses.wordnet import sense_count
 from polyspark.senses.worker import InduceTask, VerbInput
+from polyspark.skipgram.index import build_index, index_name
+from polyspark.skipgram.models import WordVectors
+from polyspark.skipgram.stage import SkipGramModels, model_key
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import InductionRecord, Inventory, SampleRecord
-from polyspark.store.shards import Shard, Shelf, read_shards
+from polyspark.store.shards import Shard, Shelf, lacking_from, read_shards
 
 _VERSION = 1
 _CONTEXTS_PER_THREAD = 500  # in one task: enough to batch by length, and little to lose
-_CONTEXTS_PER_CLUSTERING = 20_000
+_CONTEXTS_PER_CLUSTERING = 50_000
 
 Variant = tuple[ModelName, int | None]
 
@@ -30,39 +34,57 @@ Variant = tuple[ModelName, int | None]
 class Induction:
     """Checks the models' settings when it is made, which is before any text is read."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, config = job, job.config
-        self._encoder = None
-        if any(map(uses_encoder, config.models)):
+    def __init__(self, job: Job, splits: Sequence[Split]) -> None:
+        self._job, self._splits, config = job, splits, job.config
+        self._skipgram = [name for name in config.induced_models if name in SKIPGRAM_MODELS]
+        self.encoder = None
+        if any(name in ENCODER_MODELS for name in config.models):
             settings = config.encoder
             checkpoint = find_checkpoint(settings)
-            self._encoder = EncoderSpec(checkpoint, max(settings.layers), settings.device, settings.precision)
-        self._shelves: dict[Variant, Shelf] = {}
-        for name in config.models:
-            encoder = self._encoder if uses_encoder(name) else None
-            for layer in config.encoder.layers if encoder else [None]:
-                key = fingerprint(_VERSION, settings_of(name, config), encoder and encoder.identity(layer))
-                self._shelves[name, layer] = Shelf(job.folder, f"senses/{name}-{key}")
+            self.encoder = EncoderSpec(checkpoint, max(settings.layers), settings.device, settings.precision)
+        self._settings = {name: settings_of(name, config) for name in config.induced_models}
+
+    def vocabulary(self, sample: SampleRecord) -> set[str]:
+        """The lemmas that will have a vector in some model. For skip-gram models, this makes the index."""
+        if not self._skipgram:
+            return set(sample.verbs)
+        index = build_index(self._job, self._splits, list(sample.verbs))
+        words = self._job.folder.read_table(index.vocabulary, ["word"])["word"].to_pylist()
+        return {word.rpartition("_")[0] for word in words}
 
     def run(self, sample: SampleRecord) -> tuple[str, InductionRecord]:
         """The name of the stage's record, and the record."""
+        job, config = self._job, self._job.config
+        index = index_name(job, self._splits, list(sample.verbs))
+        shelves: dict[Variant, Shelf] = {}
+        for name, settings in self._settings.items():
+            encoder = self.encoder if name in ENCODER_MODELS else None
+            trained = name in SKIPGRAM_MODELS and model_key(name, config, index, sample)
+            for layer in config.encoder.layers if encoder else [None]:
+                key = fingerprint(_VERSION, settings, trained, encoder and encoder.identity(layer))
+                shelves[name, layer] = Shelf(job.folder, f"senses/{name}-{key}")
         inputs = [verb.key for verb in sample.verbs.values()]
-        name = f"stages/induce-{fingerprint(inputs, [shelf.name for shelf in self._shelves.values()])}.json"
-        return name, self._job.folder.once(name, InductionRecord, lambda: self._make(sample))
+        record = f"stages/induce-{fingerprint(inputs, [shelf.name for shelf in shelves.values()])}.json"
+        return record, job.folder.once(record, InductionRecord, lambda: self._make(sample, shelves, index))
 
-    def _make(self, sample: SampleRecord) -> InductionRecord:
-        config = self._job.config
-        lemmas = list(sample.verbs)
-        models = {
-            (name, layer): build_model(name, config, lemmas, self._encoder, layer) for name, layer in self._shelves
+    def _make(self, sample: SampleRecord, shelves: dict[Variant, Shelf], index_key: str) -> InductionRecord:
+        job, lemmas = self._job, list(sample.verbs)
+        models: dict[Variant, SenseModel] = {
+            (name, layer): build_paper1_model(name, job.config, lemmas, self.encoder, layer)
+            for name, layer in shelves
+            if name not in SKIPGRAM_MODELS
         }
-        with closing(induction_engine(config)) as engine:
+        index = build_index(job, self._splits, lemmas) if self._skipgram else None
+        with closing(induction_engine(job.config)) as engine:
             vectors = {}
             if any(model.uses_token_vectors for model in models.values()):
                 vectors = self._encode(engine, sample)
-            inventories = self._induce(engine, sample, models, vectors)
+            if index is not None:
+                trained = SkipGramModels(job, engine, index, index_key, sample).build(self._skipgram)
+                models |= {(name, None): trained[name] for name in self._skipgram}
+            inventories = self._induce(engine, sample, shelves, models, vectors)
         record = InductionRecord(
-            encoder=self._encoder.checkpoint.identity if self._encoder else None,
+            encoder=self.encoder.checkpoint.identity if self.encoder else None,
             vectors=vectors,
             inventories=inventories,
             skipped=Skipped(),
@@ -72,21 +94,20 @@ class Induction:
         return record
 
     def _encode(self, engine: Engine, sample: SampleRecord) -> dict[int, dict[str, Shard]]:
-        job, encoder = self._job, self._encoder
+        job, encoder = self._job, self.encoder
         assert encoder is not None
         shelves = {
             layer: Shelf(job.folder, f"vectors/layer{layer}-{fingerprint(encoder.identity(layer))}")
             for layer in job.config.encoder.layers
         }
         stocks = {layer: shelf.stock() for layer, shelf in shelves.items()}
-        lacking = defaultdict(list)
-        for lemma, verb in sample.verbs.items():
-            if layers := tuple(layer for layer, stock in stocks.items() if verb.key not in stock):
-                lacking[layers].append((lemma, verb))
+        verbs, threads = sample.verbs, engine.threads
         tasks = [
-            EncodeTask(job.folder, encoder, dict(verbs), {layer: shelves[layer] for layer in layers}, engine.threads)
-            for layers, pending in lacking.items()
-            for verbs in pack(pending, lambda pair: pair[1].shard.rows, _CONTEXTS_PER_THREAD * engine.threads)
+            EncodeTask(
+                job.folder, encoder, {lemma: verbs[lemma] for lemma in group}, {n: shelves[n] for n in layers}, threads
+            )
+            for layers, lemmas in lacking_from(stocks, {lemma: verb.key for lemma, verb in verbs.items()}).items()
+            for group in pack(lemmas, lambda lemma: verbs[lemma].shard.rows, _CONTEXTS_PER_THREAD * threads)
         ]
 
         def size(task: EncodeTask) -> int:
@@ -103,6 +124,7 @@ class Induction:
         self,
         engine: Engine,
         sample: SampleRecord,
+        shelves: dict[Variant, Shelf],
         models: dict[Variant, SenseModel],
         vectors: dict[int, dict[str, Shard]],
     ) -> list[Inventory]:
@@ -113,7 +135,7 @@ class Induction:
                 shard = vectors[layer][lemma] if model.uses_token_vectors and layer is not None else None
                 inputs[lemma] = VerbInput(fingerprint(verb.key, shard), verb.shard, shard)
             keys[name, layer] = {lemma: verb.key for lemma, verb in inputs.items()}
-            shelf = self._shelves[name, layer]
+            shelf = shelves[name, layer]
             stock = shelf.stock()
             pending = [(lemma, verb) for lemma, verb in inputs.items() if verb.key not in stock]
             groups = pack(pending, lambda pair: pair[1].contexts.rows, _CONTEXTS_PER_CLUSTERING)
@@ -124,12 +146,14 @@ class Induction:
             self._job.counters.verbs_clustered += len(task.verbs)
             advance(len(task.verbs))
         inventories = []
-        for (name, layer), shelf in self._shelves.items():
+        for (name, layer), shelf in shelves.items():
             stock = shelf.stock()
             verbs = {lemma: stock[key] for lemma, key in keys[name, layer].items() if stock[key].rows}
             if not verbs:
                 raise PolysparkError(f"the model {name} has a vector for none of the targets")
-            inventories.append(Inventory(model=name, layer=layer, verbs=verbs))
+            model = models[name, layer]
+            words = model.trained.words if isinstance(model, WordVectors) else None
+            inventories.append(Inventory(model=name, layer=layer, verbs=verbs, words=words))
         return inventories
 
     def _tally(self, sample: SampleRecord, record: InductionRecord) -> None:
@@ -146,7 +170,7 @@ class Induction:
         for model, verbs in {inventory.model: inventory.verbs for inventory in record.inventories}.items():
             for lemma in sample.verbs:
                 record.skipped.add(f"verbs without a {model} vector", lemma not in verbs, lemma)
-        if "mpro" in config.models and config.mpro.k is None:
+        if "mpro" in config.models and config.mpro.k is None and not mpro_method(config):
             for lemma in sample.verbs:
                 note = f"verbs that WordNet lacks, given k = {config.mpro.fallback_k}"
                 record.notes.add(note, sense_count(lemma) is None, lemma)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.senses.kmeans import Labels
-from polyspark.senses.models import SenseModel, Senses, Vectors, Verb
+from polyspark.senses.models import SenseModel, Senses, Verb
 from polyspark.store.shards import Shard, Shelf, read_shards, to_column, to_matrix
 
 
@@ -33,7 +33,10 @@ class InduceTask:
         folder.check_from_worker()
         shards = {lemma: verb.vectors for lemma, verb in self.verbs.items() if verb.vectors}
         stored = dict(zip(shards, read_shards(folder, shards.values(), ["context_id", "vector"]), strict=True))
-        verbs = [Verb(lemma, to_matrix(stored[lemma]["vector"]) if stored else None) for lemma in self.verbs]
+        verbs = [
+            Verb(lemma, verb.contexts, to_matrix(stored[lemma]["vector"]) if stored else None)
+            for lemma, verb in self.verbs.items()
+        ]
         induced = list(self.model.induce(verbs, self.threads))
 
         no_senses = Senses(np.empty((0, next((s.vectors.shape[1] for s in induced if s), 1)), np.float32))
@@ -42,19 +45,21 @@ class InduceTask:
             ids = folder.read_table(verb.contexts.file, ["context_id"])["context_id"].to_numpy()
             labels = np.zeros(len(ids), np.int64)  # a context without a token vector goes to the commonest sense
             if senses and senses.labels is not None:
-                labels[np.searchsorted(ids, stored[lemma]["context_id"].to_numpy())] = senses.labels
-            tables[verb.key] = _senses_table(lemma, (senses or no_senses).vectors, ids, labels)
+                labelled = stored[lemma]["context_id"].to_numpy() if stored else ids
+                labels[np.searchsorted(ids, labelled)] = senses.labels
+            tables[verb.key] = _senses_table(lemma, senses or no_senses, ids, labels)
         self.shelf.put(tables)
 
 
-def _senses_table(lemma: str, vectors: Vectors, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
-    members = [ids[labels == sense] for sense in range(len(vectors))]
+def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
+    members = [ids[labels == sense] for sense in range(len(senses.vectors))]
+    shares = [len(contexts) / len(ids) for contexts in members] if senses.shares is None else senses.shares
     return pa.table(
         {
             "lemma": pa.array([lemma] * len(members), pa.string()),
             "sense_id": pa.array([f"{lemma}#{n + 1}" for n in range(len(members))], pa.string()),
-            "share": pa.array([len(contexts) / len(ids) for contexts in members], pa.float64()),
-            "vector": to_column(vectors),
+            "share": pa.array(shares, pa.float64()),
+            "vector": to_column(senses.vectors),
             "context_ids": pa.array(members, pa.list_(pa.int64())),
         }
     )

@@ -1,7 +1,7 @@
 """Reads and writes the files of one run. It travels to workers, so it holds only a location."""
 
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -80,6 +80,12 @@ class RunFolder:
     def write_record(self, name: str, record: BaseModel) -> None:
         self.write(name, record.model_dump_json().encode())
 
+    def write_table(self, folder: str, *row_groups: pa.Table) -> str:
+        """Under a new name in the folder, which is returned."""
+        name = unique_name(folder, ".parquet")
+        self.write(name, to_parquet(*row_groups))
+        return name
+
     def read_record(self, name: str, kind: type[Record]) -> Record | None:
         if not self.exists(name):
             return None
@@ -118,12 +124,12 @@ class RunFolder:
             raise PolysparkError(f"{self.location}/{name}: the file is damaged") from error
 
 
-def to_parquet(schema: pa.Schema, row_groups: Iterable[pa.Table]) -> pa.Buffer:
-    # Vectors and hashes do not compress, and statistics are wanted only to find a lemma.
-    text = any(field.name == "text" for field in schema)
-    sink = pa.BufferOutputStream()
+def to_parquet(*row_groups: pa.Table) -> pa.Buffer:
+    schema, sink = row_groups[0].schema, pa.BufferOutputStream()
+    # Vectors do not compress, and statistics are wanted only to find a lemma.
+    compression = "none" if "vector" in schema.names else "zstd"
     with pq.ParquetWriter(
-        sink, schema, compression="zstd" if text else "none", use_dictionary=False, write_statistics=["lemma"]
+        sink, schema, compression=compression, use_dictionary=False, write_statistics=["lemma"]
     ) as writer:
         for table in row_groups:
             writer.write_table(table, row_group_size=max(len(table), 1))

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from polyspark.corpus.german import ComplexVerb
 from polyspark.skipped import Skipped
 from polyspark.store.shards import Shard
 
@@ -18,6 +19,7 @@ class VerbSample(BaseModel):
 class SampleRecord(BaseModel):
     counts: dict[str, int]  # every target, also those that never occur
     verbs: dict[str, VerbSample]  # those that do, in order
+    complex_verbs: dict[str, ComplexVerb]
     files: int
     sentences: int
     tokens: int
@@ -30,6 +32,7 @@ class Inventory(BaseModel):
     model: str
     layer: int | None  # None for a model that uses no encoder
     verbs: dict[str, Shard]
+    words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
 
 
 class InductionRecord(BaseModel):
@@ -50,7 +53,6 @@ class Coverage(BaseModel):
     model: str
     layer: int | None
     gold: str
-    verbs: int
     missing: list[str]
 
 
@@ -59,6 +61,8 @@ class EvaluationRecord(BaseModel):
     coverage: list[Coverage]
     metrics: str
     sweep: str
+    sense_figures: str
+    skipped: Skipped
 
 
 class Counters(BaseModel):
@@ -67,6 +71,7 @@ class Counters(BaseModel):
     files_scanned: int = 0
     contexts_encoded: int = 0
     verbs_clustered: int = 0
+    models_trained: int = 0
 
 
 class Manifest(BaseModel):

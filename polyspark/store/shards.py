@@ -1,16 +1,19 @@
 """Per-verb tables, and how a rerun finds the ones that it need not make again."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import RootModel
 
-from polyspark.store.folder import RunFolder, to_parquet, unique_name
+from polyspark.store.folder import RunFolder, unique_name
+
+Name = TypeVar("Name")
 
 
 class Shard(NamedTuple):
@@ -37,10 +40,18 @@ class Shelf:
         return {key: shard for marker in markers for key, shard in marker.root.items()}
 
     def put(self, tables: Mapping[str, pa.Table]) -> None:
-        file = unique_name(self.name, ".parquet")
-        self.folder.write(file, to_parquet(next(iter(tables.values())).schema, tables.values()))
+        file = self.folder.write_table(self.name, *tables.values())
         shards = {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
         self.folder.write_record(unique_name(self.name, ".json"), _Marker(shards))
+
+
+def lacking_from(stocks: Mapping[Name, Container[str]], keys: Mapping[str, str]) -> dict[tuple[Name, ...], list[str]]:
+    """The lemmas whose key some stocks lack, grouped by which those are."""
+    groups = defaultdict(list)
+    for lemma, key in keys.items():
+        if names := tuple(name for name, stock in stocks.items() if key not in stock):
+            groups[names].append(lemma)
+    return groups
 
 
 def read_shards(folder: RunFolder, shards: Iterable[Shard], columns: list[str] | None = None) -> Iterator[pa.Table]:

@@ -11,7 +11,7 @@ from lxml import etree
 from polyspark import PolysparkError
 from polyspark.config import build_config
 from polyspark.corpus import reader
-from polyspark.corpus.splits import list_files, split_file
+from polyspark.corpus.splits import list_splits
 from polyspark.skipped import Skipped
 
 from corpora import WRITERS, conllu, conllu_line, generate, occurrences
@@ -82,8 +82,9 @@ def test_sentences_do_not_depend_on_blocks_or_splits(tmp_path, monkeypatch, form
     monkeypatch.setattr(reader, "_SIGNATURE_BYTES", 300)
     corpus, path = generate(3, documents=3), tmp_path / "corpus"
     path.write_bytes(unicodedata.normalize("NFD", WRITERS[format](corpus)).replace("\n", newline).encode())
-    [file], _ = list_files(build_config(settings_for(tmp_path / "run", path, format)))
-    readers = [reader.SplitReader(split, Skipped(), block_bytes) for split in split_file(file, split_bytes)]
+    monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", split_bytes)
+    splits, _ = list_splits(build_config(settings_for(tmp_path / "run", path, format)))
+    readers = [reader.SplitReader(split, Skipped(), block_bytes) for split in splits]
     texts = [text for blocks in readers for block in blocks for text in block.texts().to_pylist()]
     assert texts == ["".join(t.form + " " * t.space for t in s).rstrip() for doc in corpus.values() for s in doc]
 

@@ -51,8 +51,8 @@ def without_loopback_switches(monkeypatch):
 
 
 def test_spark_and_ray_give_the_embedded_results(tmp_path, monkeypatch, corpora, embedded):
-    monkeypatch.setattr("polyspark.sampling.stage.SPLIT_BYTES", 20_000)
-    monkeypatch.setattr("polyspark.sampling.stage._TASK_BYTES", (1, 80_000))
+    monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", 20_000)
+    monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 80_000))
     stored = run(tmp_path / "run", corpora=corpora, **CLUSTER)
     assert stored.contexts().equals(embedded.contexts())
     assert stored.counts().equals(embedded.counts())

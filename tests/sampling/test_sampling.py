@@ -26,8 +26,8 @@ def test_sample_is_the_smallest_ids_with_the_smallest_source_however_work_is_cut
     path.write_text(WRITERS[format](corpus))
     everything = sample(tmp_path / "all", path, format, sample={"per_target": 10**6})
 
-    monkeypatch.setattr(stage, "SPLIT_BYTES", split_bytes)
-    monkeypatch.setattr(stage, "_TASK_BYTES", (1, 9000))
+    monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", split_bytes)
+    monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 9000))
     monkeypatch.setattr(stage, "_CONTEXTS_PER_MERGE", 10)
     monkeypatch.setattr(stage, "Scanner", partial(Scanner, block_bytes=500, flush_bytes=4000))
     monkeypatch.setattr("polyspark.corpus.reader._SIGNATURE_BYTES", 500)

@@ -1,0 +1,68 @@
+"""One model's senses and word vectors, which is all that evaluation knows of a model."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from polyspark.senses.inducers import Vectors
+from polyspark.store.folder import RunFolder
+from polyspark.store.records import Inventory
+from polyspark.store.shards import read_shards, to_matrix
+
+
+class Entry(NamedTuple):
+    vectors: Vectors  # a row a sense
+    shares: NDArray[np.float64]
+    count: int = 0  # in the corpus, where the model knows it
+
+
+class Lexicon:
+    def __init__(self, folder: RunFolder, inventory: Inventory) -> None:
+        self._folder, self.inventory = folder, inventory
+        shards = inventory.verbs.values()
+        self._starts = dict(
+            zip(inventory.verbs, np.cumsum([0, *(shard.rows for shard in shards)]).tolist(), strict=False)
+        )
+        # The vectors go straight into one matrix, as they can be gigabytes.
+        names: list[pa.Table] = []
+        for lemma, table in zip(
+            inventory.verbs, read_shards(folder, shards, ["lemma", "sense_id", "share", "vector"]), strict=True
+        ):
+            if not names:
+                self.vectors = np.empty(
+                    (sum(shard.rows for shard in shards), table["vector"].type.list_size), np.float32
+                )
+            self.vectors[self.rows(lemma)] = to_matrix(table["vector"])
+            names.append(table.drop_columns("vector"))
+        self.senses = pa.concat_tables(names).combine_chunks()
+        self._shares = self.senses["share"].to_numpy()
+
+    def rows(self, verb: str) -> slice:
+        return slice(self._starts[verb], self._starts[verb] + self.inventory.verbs[verb].rows)
+
+    def rows_of_all(self, verbs: Sequence[str]) -> NDArray[np.intp]:
+        return np.r_[tuple(map(self.rows, verbs))]
+
+    def entries(self, lemmas: Collection[str]) -> dict[str, dict[str, Entry]]:
+        """By lemma and word class. A word that is no target has one sense, if the model knows it at all."""
+        found: dict[str, dict[str, Entry]] = {lemma: {} for lemma in lemmas}
+        if self.inventory.words is not None:
+            wanted = pa.array(found, pa.string())
+            with self._folder.open_parquet(self.inventory.words) as parquet:
+                for group in range(parquet.num_row_groups):
+                    table = parquet.read_row_group(group)
+                    table = table.filter(pc.is_in(pc.replace_substring_regex(table["word"], "_[A-Z]+$", ""), wanted))
+                    words = zip(
+                        table["word"].to_pylist(), table["count"].to_pylist(), to_matrix(table["vector"]), strict=True
+                    )
+                    for word, count, vector in words:
+                        lemma, _, word_class = word.rpartition("_")
+                        found[lemma][word_class] = Entry(vector[None], np.ones(1), count)
+        for verb in found.keys() & self.inventory.verbs.keys():
+            count = found[verb]["VERB"].count if "VERB" in found[verb] else 0
+            found[verb]["VERB"] = Entry(self.vectors[self.rows(verb)], self._shares[self.rows(verb)], count)
+        return found

@@ -1,0 +1,29 @@
+"""Clusterers that find the number of senses themselves, for context features and token vectors alike."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.config import SenseSettings
+from polyspark.senses.birch import birch
+from polyspark.senses.kmeans import Labels, means
+from polyspark.senses.xmeans import xmeans
+
+Method = Literal["xmeans", "birch"]
+Vectors = NDArray[np.float32]
+
+
+def fit_centres(method: Method, points: Vectors, settings: SenseSettings, seed: int) -> Vectors:
+    """The largest cluster's first. Points in `context_id` order are shuffled, so the first ones are a sample."""
+    points = points[: settings.fit_contexts]
+    if method == "xmeans":
+        return means(points, xmeans(points, settings.most, seed))
+    return means(points, birch(points, settings.birch_threshold, settings.most))
+
+
+def nearest(points: Vectors, centres: Vectors) -> Labels:
+    # Centred, because a large common part would cost float32 the differences.
+    origin = centres.mean(axis=0)
+    centres = centres - origin
+    return np.argmax((points - origin) @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)

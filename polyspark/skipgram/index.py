@@ -1,0 +1,89 @@
+"""The index stage: the corpora as Parquet shards of token codes, and their vocabulary.
+
+Each shard has codes and a word list of its own. So one pass makes it, and it stays valid when
+other files, the targets or the size of the vocabulary change.
+"""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from pydantic import RootModel
+
+from polyspark.corpus.block import FIRST_TOKEN, LEMMA, TAG
+from polyspark.corpus.reader import SplitReader
+from polyspark.corpus.splits import Split, group_splits
+from polyspark.engines.choice import sampling_engine
+from polyspark.job import Job
+from polyspark.skipgram.uses import END, Ids
+from polyspark.skipgram.vocabulary import IndexRecord, TokenShard, write_vocabulary
+from polyspark.skipgram.words import WordCoder, as_sentences
+from polyspark.skipped import Skipped
+from polyspark.store.fingerprint import fingerprint
+from polyspark.store.folder import RunFolder, unique_name
+
+_SHELF = "index/tokens-1"  # the number is this stage's version
+_SHARD_TOKENS = 4_000_000
+
+
+class _Marker(RootModel[dict[str, list[TokenShard]]]):
+    """The shards of each split."""
+
+
+def index_name(job: Job, splits: Sequence[Split], targets: Sequence[str]) -> str:
+    settings = job.config.skipgram
+    key = fingerprint(_SHELF, [split.key for split in splits], targets, settings.vocabulary, settings.min_count)
+    return f"stages/index-{key}.json"
+
+
+def build_index(job: Job, splits: Sequence[Split], targets: Sequence[str]) -> IndexRecord:
+    def make() -> IndexRecord:
+        done = {key: shards for marker in job.folder.markers(_SHELF, _Marker) for key, shards in marker.root.items()}
+        if pending := [split for split in splits if split.key not in done]:
+            with closing(sampling_engine(job.config)) as engine:
+                advance = job.progress("Indexing", sum(split.size for split in pending), "bytes")
+                for task, marker in engine.map(_Indexer(job.folder), group_splits(pending, engine.workers)):
+                    done |= marker.root
+                    advance(sum(split.size for split in task))
+        return write_vocabulary(job, [shard for split in splits for shard in done[split.key]], targets)
+
+    return job.folder.once(index_name(job, splits, targets), IndexRecord, make)
+
+
+@dataclass(frozen=True)
+class _Indexer:
+    folder: RunFolder
+
+    def __call__(self, splits: Sequence[Split]) -> _Marker:
+        self.folder.check_from_worker()
+        marker = _Marker({split.key: self._index(split) for split in splits})
+        self.folder.write_record(unique_name(_SHELF, ".json"), marker)
+        return marker
+
+    def _index(self, split: Split) -> list[TokenShard]:
+        shards, coder = [], WordCoder()
+        pieces: list[Ids] = []
+        for block in SplitReader(split, Skipped()):  # sampling has counted what is skipped
+            tokens = np.arange(len(block.tokens))
+            codes = coder.codes(block.values(LEMMA, tokens), block.values(TAG, tokens), split.file.word_classes)
+            if len(codes):
+                pieces.append(as_sentences(codes, block.sentences[1:, FIRST_TOKEN]))
+            if sum(map(len, pieces)) >= _SHARD_TOKENS:
+                shards.append(self._write(pieces, coder))
+                pieces, coder = [], WordCoder()
+        return [*shards, self._write(pieces, coder)] if pieces else shards
+
+    def _write(self, pieces: list[Ids], coder: WordCoder) -> TokenShard:
+        tokens = np.concatenate(pieces)
+        counts = np.bincount(tokens[tokens != END])
+        codes = np.flatnonzero(counts)
+        words = pa.table(
+            {"code": codes, "word": pa.array(coder.words(codes.tolist()), pa.string()), "count": counts[codes]}
+        )
+        return TokenShard(
+            tokens=self.folder.write_table(_SHELF, *(pa.table({"token": piece}) for piece in pieces)),
+            words=self.folder.write_table(_SHELF, words),
+            size=len(tokens),
+        )
