@@ -77,7 +77,13 @@ def test_bad_config_files(tmp_path, text, message):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("conf/paper1*.yaml")), ids=lambda path: path.name)
 def test_shipped_configs_hold_the_papers_settings(path):
     config = load_config(path)
-    assert (config.sample.per_target, config.evaluate.k_range, config.mpro.k) == (100, (5, 50), None)
+    assert (config.per_target, config.evaluate.k_range, config.mpro.k) == (100, (5, 50), None)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("conf/*decow*.yaml")) + sorted(ROOT.glob("conf/paper2-open*")))
+def test_paper_2_configs_load(path):
+    config = load_config(path)
+    assert (config.skipgram.dimensions, config.per_target) == (400, 100 if "bert" in path.name else 5000)
 
 
 def test_help_imports_nothing_heavy():

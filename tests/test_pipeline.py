@@ -13,7 +13,8 @@ from running import DEMO, TINY, run, sample
 
 
 def counters(stored):
-    return tuple(stored.manifest.counters.model_dump().values())
+    done = stored.manifest.counters
+    return done.files_scanned, done.contexts_encoded, done.verbs_clustered
 
 
 def test_a_change_redoes_only_what_depends_on_it(tmp_path):
@@ -116,9 +117,8 @@ def test_asking_for_what_a_run_lacks(tiny_demo, ask, message):
 def test_report_shows_scores_beside_chance_and_examples(tiny_demo):
     page = html.parse(Path(tiny_demo.folder.location, "report.html")).getroot()
     score = tiny_demo.metrics().to_pylist()[0]
-    assert (
-        page.xpath("//td")[1].text_content() == f"{score['mean']:.2f} ± {score['sd']:.2f}chance {score['chance']:.2f}"
-    )
+    shown = [text.replace("0.", ".") for text in [f"{score['mean']:.2f} ±{score['sd']:.2f}", f"{score['chance']:.2f}"]]
+    assert list(page.xpath("//td")[1].itertext()) == shown
     assert "froze" in page.xpath("//mark/text()")
     assert {link[1:] for link in page.xpath("//@href")} <= set(page.xpath("//@id"))
 

@@ -28,7 +28,8 @@ def find_columns(table: GoldTable, rows: list[list[str]], roles: Mapping[str, st
         raise PolysparkError(f"{table.path}: columns names {named[0]!r}, but the roles are {list(roles)}")
     given = table.columns if isinstance(table.columns, dict) else {}
     patterns = {role: re.escape(_squeezed(given[role])) if role in given else usual for role, usual in roles.items()}
-    found, start = {}, 0
+    found: dict[str, int] = {}
+    start = 0
     for number, row in enumerate(rows[:_TITLE_ROWS]):
         headings = [_squeezed(cell) for cell in row]
         matches = {

@@ -97,7 +97,8 @@ def _sentences(
     lines: list[str], starts: re.Pattern[str], width: int, location: str
 ) -> Iterator[tuple[str, list[list[str]]]]:
     """Each line that starts a sentence, with the tokens that follow it."""
-    heading, tokens = "", []
+    heading = ""
+    tokens: list[list[str]] = []
     for number, line in enumerate(lines, 1):
         if starts.match(line):
             if heading:

@@ -17,7 +17,7 @@ from polyspark.store.shards import read_shards, to_matrix
 class Entry(NamedTuple):
     vectors: Vectors  # a row a sense
     shares: NDArray[np.float64]
-    count: int = 0  # in the corpus, where the model knows it
+    frequency: int = 0  # in the corpus, where the model knows it
 
 
 class Lexicon:
@@ -63,6 +63,6 @@ class Lexicon:
                         lemma, _, word_class = word.rpartition("_")
                         found[lemma][word_class] = Entry(vector[None], np.ones(1), count)
         for verb in found.keys() & self.inventory.verbs.keys():
-            count = found[verb]["VERB"].count if "VERB" in found[verb] else 0
+            count = found[verb]["VERB"].frequency if "VERB" in found[verb] else 0
             found[verb]["VERB"] = Entry(self.vectors[self.rows(verb)], self._shares[self.rows(verb)], count)
         return found

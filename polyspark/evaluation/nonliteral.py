@@ -42,7 +42,9 @@ class EncodeUses:
 def pick_senses(lexicon: Lexicon, uses: Sequence[LabelledUse], token_vectors: TokenVectors) -> list[int]:
     """The sense nearest to the use's token vector or, for a model of word vectors, to the mean of its other words."""
     entries = lexicon.entries({lemma for use in uses for lemma in use.lemmas} if lexicon.inventory.words else ())
-    commonest = {lemma: max(found.values(), key=lambda entry: entry.count) for lemma, found in entries.items() if found}
+    commonest = {
+        lemma: max(found.values(), key=lambda entry: entry.frequency) for lemma, found in entries.items() if found
+    }
     words = {lemma: entry.shares @ entry.vectors for lemma, entry in commonest.items()}
 
     def pick(use: LabelledUse) -> int:

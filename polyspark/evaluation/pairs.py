@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from polyspark.config import PairTable
 from polyspark.corpus.german import analyses
@@ -34,20 +35,20 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
     rows = [row for row in read_cells(table.path, spaces_separate=True) if len(row) > 1]
     columns, start = find_columns(table, rows, _ROLES)
     # Whatever stands above the first number is a title or a header.
-    start = next((n for n in range(start, len(rows)) if any(to_number(cell) is not None for cell in rows[n])), None)
-    if start is None:
+    rows = list(dropwhile(lambda row: all(to_number(cell) is None for cell in row), rows[start:]))
+    if not rows:
         raise PolysparkError(f"{table.path}: no line holds words and a number as their rating")
     if not table.columns:
-        columns = _by_content(rows[start:], columns)
+        columns = _by_content(rows[0], columns)
     if needed := {"word1", "score", "word1" if particle_verbs else "word2"} - columns.keys():
         raise PolysparkError(
-            f"{table.path}: cannot tell which column is {' and '.join(sorted(needed))} in {rows[start]}; "
+            f"{table.path}: cannot tell which column is {' and '.join(sorted(needed))} in {rows[0]}; "
             "name them, as in columns: [word1, word2, score]"
         )
 
     distance = name.lower().rpartition("/")[2].startswith("spa-verb") if table.distance is None else table.distance
     pairs = []
-    for row in rows[start:]:
+    for row in rows:
         cells = {role: unicodedata.normalize("NFC", row[i]) if i < len(row) else "" for role, i in columns.items()}
         if "word2" not in cells:
             cells["word2"] = next((parts.base for parts in analyses(normal_form(cells["word1"]))), "")
@@ -62,11 +63,11 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
     return RatedPairs(name, tuple(pairs), "verb" if particle_verbs else table.pos)
 
 
-def _by_content(rows: list[list[str]], headed: dict[str, int]) -> dict[str, int]:
+def _by_content(row: list[str], headed: dict[str, int]) -> dict[str, int]:
     """The words are in the first columns of text, and the rating in the only column of numbers."""
-    free = [i for i in range(len(rows[0])) if i not in headed.values()]
-    numbers = [i for i in free if to_number(rows[0][i]) is not None]
-    texts = [i for i in free if i not in numbers and rows[0][i]]
+    free = [i for i in range(len(row)) if i not in headed.values()]
+    numbers = [i for i in free if to_number(row[i]) is not None]
+    texts = [i for i in free if i not in numbers and row[i]]
     columns = dict(zip([role for role in ("word1", "word2") if role not in headed], texts, strict=False)) | headed
     ratings = [i for i in numbers if not texts or i > texts[0]]  # not a column of row numbers
     return {"score": ratings[0]} | columns if len(ratings) == 1 else columns

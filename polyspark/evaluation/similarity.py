@@ -44,9 +44,9 @@ def _readings(word: str, classes: dict[str, Entry], only: str | None) -> dict[st
 def _likeliest(first: dict[str, Entry], second: dict[str, Entry]) -> tuple[Entry, Entry]:
     """The words of a pair are of one class where they can be, and otherwise each of its commonest."""
     if shared := sorted(first.keys() & second.keys()):
-        name = max(shared, key=lambda name: first[name].count * second[name].count)
+        name = max(shared, key=lambda name: first[name].frequency * second[name].frequency)
         return first[name], second[name]
-    a, b = (max(classes.values(), key=lambda entry: entry.count) for classes in (first, second))
+    a, b = (max(classes.values(), key=lambda entry: entry.frequency) for classes in (first, second))
     return a, b
 
 

@@ -101,9 +101,9 @@ class Evaluation:
         baseline = self._baseline_of(lexicon.inventory)
         for task, golds in [("similarity", self._golds.similarity), ("compositionality", self._golds.compositionality)]:
             for gold in golds:
-                theirs = baseline and self._of_baseline(baseline, predict_similarities, gold)
+                theirs = self._of_baseline(baseline, predict_similarities, gold) if baseline else None
                 results = score_similarities(gold, predict_similarities(lexicon, gold), theirs, self._job.config.seed)
-                self._add(lexicon, task, gold.name, "all", baseline and baseline.model, results)
+                self._add(lexicon, task, gold.name, "all", baseline.model if baseline else "", results)
 
     def _score_classes(self, lexicon: Lexicon) -> None:
         config, inventory, golds = self._job.config, lexicon.inventory, self._golds.classes
@@ -127,7 +127,9 @@ class Evaluation:
                 comparable = baseline is not None and all(verb in baseline.verbs for verb in verbs)
                 theirs = self._of_baseline(baseline, self._fuzzy, gold, verbs) if baseline and comparable else None
                 results = score_classes(SenseSpace(lexicon, list(verbs), config.seed), gold, config.evaluate, theirs)
-            self._add(lexicon, "classes", gold.name, subset, baseline and f"{baseline.model}, fuzzy c-means", results)
+            self._add(
+                lexicon, "classes", gold.name, subset, f"fuzzy c-means on {baseline.model}" if baseline else "", results
+            )
 
     def _fuzzy(self, lexicon: Lexicon, gold: VerbClasses, verbs: tuple[str, ...]) -> object:
         config = self._job.config
@@ -180,9 +182,7 @@ class Evaluation:
             self._baselines[key] = function(Lexicon(self._job.folder, baseline), *arguments)
         return self._baselines[key]
 
-    def _add(
-        self, lexicon: Lexicon, task: str, gold: str, subset: str, baseline: str | None, results: list[Result]
-    ) -> None:
+    def _add(self, lexicon: Lexicon, task: str, gold: str, subset: str, baseline: str, results: list[Result]) -> None:
         common = {
             "model": lexicon.inventory.model,
             "layer": lexicon.inventory.layer,

@@ -53,7 +53,7 @@ def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
     """One for each gold set, subset and choice of k; and one of the senses' numbers and likeness."""
     if "evaluate" not in run.manifest.stages:
         return []
-    groups: dict[tuple[str, ...], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    groups: dict[tuple[str, str, str, str | None], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
     for row in run.metrics().to_pylist():
         group = groups[row["task"], row["gold"], row["subset"], row["k_choice"]]
         group[variant_name(row["model"], row["layer"])][row["metric"]] = row

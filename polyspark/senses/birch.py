@@ -62,7 +62,7 @@ def _ward(gram: Doubles, sizes: Doubles, most: int) -> Labels:
             for j in alive[:n]:
                 cost = sizes[i] * sizes[j] / (sizes[i] + sizes[j]) * (gram[i, i] + gram[j, j] - 2 * gram[i, j])
                 if cost < least:
-                    a, b, least = j, i, cost
+                    a, b, least = int(j), int(i), cost
         share = sizes[b] / (sizes[a] + sizes[b])
         gram[a] += share * (gram[b] - gram[a])
         gram[:, a] += share * (gram[:, b] - gram[:, a])

@@ -92,7 +92,7 @@ _SIGMOID: NDArray[np.float32] = (1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, 2
 
 
 @compiled_sums
-def _sigmoid(x: np.float32) -> np.float32:
+def _sigmoid(x: float) -> np.float32:
     return _SIGMOID[int((min(x, _REACH) if x > -_REACH else -_REACH) * _STEPS + _REACH * _STEPS + 0.5)]
 
 

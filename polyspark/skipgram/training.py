@@ -70,7 +70,7 @@ class TrainTask:
                 # Shuffled, or the last corpus would have the last word.
                 for number in random.permutation(len(self.index.shards)):
                     for tokens in self._pieces(vocabulary, self.index.shards[number], rows):
-                        start, done = done, done + np.count_nonzero(tokens >= 0)
+                        start, done = done, done + int(np.count_nonzero(tokens >= 0))
                         first, last = (settings.learning_rate * max(1 - at / total, _LAST_RATE) for at in (start, done))
                         yield tokens, (first, last), int(random.integers(2**32))
 

@@ -68,10 +68,20 @@ def test_odd_verbs_and_contexts_follow_the_rules_and_are_counted(tmp_path, odd_c
     }
 
 
-def test_k_can_be_fixed_and_must_be_outside_english(tmp_path, odd_corpus):
+def test_k_can_be_fixed_and_k_means_needs_one_outside_english(tmp_path, odd_corpus):
     with pytest.raises(PolysparkError, match=r"set mpro\.k"):
-        run(tmp_path / "run", odd_corpus, language="de")
+        run(tmp_path / "run", odd_corpus, language="de", mpro={"method": "kmeans"})
     assert len(run(tmp_path / "run", odd_corpus, language="de", mpro={"k": 3}).senses("mpro", lemma="glorp")) == 3
+
+
+@pytest.mark.parametrize("changes", [{"language": "de"}, {"mpro": {"method": "birch"}, "senses": {"most": 2}}])
+def test_mpro_can_do_without_wordnet(tmp_path, changes):
+    frames = ["the water froze/freeze into hard ice {}", "{} she will freeze/freeze all prices"]
+    (tmp_path / "c").write_text(conllu(*(frame.format(n) for frame in frames for n in range(12))))
+    stored = run(tmp_path / "run", tmp_path / "c", **changes)
+    uses = zip(stored.contexts()["text"].to_pylist(), stored.assignments("mpro")["sense_id"].to_pylist(), strict=True)
+    senses_by_frame = {(sense, "ice" in text.split()) for text, sense in uses}
+    assert 2 <= len(senses_by_frame) == len(stored.senses("mpro")) < 10
 
 
 ENTRIES = {"Run": [9, 9], "run": [8, 8], "run_VERB": [1, 2], "run_NOUN": [7, 7], "Break": [6, 6], "break": [3, 4]}
