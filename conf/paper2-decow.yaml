@@ -7,7 +7,7 @@ corpora:
 targets: {min_count: 101, min_count_complex: 201}  # "above 100" and "above 200"
 sample: {per_target: 5000}
 models: [sgns, np-mssg, crp, whispers, hdp, xmeans-nn, xmeans-w10exp, birch-nn, birch-w10exp]
-skipgram: {dimensions: 400, window: 10, negatives: 15, epochs: 1, vocabulary: 200000}
+skipgram: {dimensions: 400, window: 10, negatives: 15, epochs: 1, vocabulary: 200000, learning_rate: 0.025}
 senses: {most: 20, fit_contexts: 5000}
 evaluate:
   similarity: [data/gold/similarity/wordsim353-german.txt, data/gold/similarity/simlex-german.txt]

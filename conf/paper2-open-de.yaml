@@ -6,7 +6,7 @@ corpora:
 targets: {min_count: 101, min_count_complex: 51}  # at the paper's 201, a small corpus has few particle verbs
 models: [sgns, np-mssg, crp, whispers, hdp, xmeans-nn, xmeans-w10exp, birch-nn, birch-w10exp]
 # One pass, the paper's setting, teaches next to nothing on a few million tokens.
-skipgram: {epochs: 5, learning_rate: 0.05, subsample: 0.0001}
+skipgram: {epochs: 4, subsample: 0.0001}
 evaluate:
   similarity: [data/gold/similarity/wordsim353-german.txt, data/gold/similarity/simlex-german.txt]
   nonliteral: data/gold/nonliteral/colf-vid

@@ -5,7 +5,7 @@ corpora:
   - {name: en, path: data/en, format: conllu}
 models: [sgns, np-mssg, crp, whispers, hdp, xmeans-nn, xmeans-w10exp, birch-nn, birch-w10exp]
 # One pass, the paper's setting, teaches next to nothing on a few million tokens.
-skipgram: {epochs: 2, learning_rate: 0.05, subsample: 0.0001}
+skipgram: {epochs: 2, subsample: 0.0001}
 evaluate:
   similarity: [data/gold/similarity/EN-SimVerb-3500.txt, data/gold/spa-verb/SpA-Verb.txt]
   classes: data/gold/spa-verb/17verb-classes.txt

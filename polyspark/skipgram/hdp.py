@@ -12,7 +12,7 @@ from polyspark.senses.kmeans import Labels
 from polyspark.skipgram.uses import SENTENCE_REACH, Floats, Ids, Positions, Uses, sentence_around
 
 _GAMMA, _ALPHA, _ETA = 0.1, 1.0, 0.5
-_SWEEPS = 100
+_DOCUMENT_SWEEPS, _SWEEPS = 40, 40
 _FOLD_IN_ROUNDS = 10
 
 
@@ -55,19 +55,47 @@ def _documents(uses: Uses, numbers: Ids) -> tuple[Ids, Positions]:
 
 
 @compiled_sums
+def _seat_documents(tokens: Ids, starts: Positions, by_word: Floats, sizes: Floats) -> Labels:
+    """A start with one topic a document, which fills the counts.
+
+    Moved word by word, a document hardly ever leaves its topic, and twin topics would never merge.
+    """
+    words, most = by_word.shape
+    topics, seated = np.random.randint(0, most, len(starts) - 1), np.zeros(most)
+    seen, chances = np.zeros(words, np.float32), np.empty(most)
+    for sweep in range(_DOCUMENT_SWEEPS + 1):
+        for document in range(len(topics)):
+            own = tokens[starts[document] : starts[document + 1]]
+            if sweep:
+                _seat(own, topics[document], -1, by_word, sizes, seated)
+                chances[:] = seated + _GAMMA / most
+                for i, word in enumerate(own):
+                    for k in range(most):
+                        chances[k] *= (by_word[word, k] + seen[word] + _ETA) / (sizes[k] + i + words * _ETA)
+                    seen[word] += 1
+                    if i % 16 == 15:  # against underflow
+                        chances /= chances.max()
+                seen[own] = 0
+                topics[document] = np.searchsorted(np.cumsum(chances)[:-1], np.random.random() * chances.sum())
+            _seat(own, topics[document], 1, by_word, sizes, seated)
+    return topics
+
+
+@compiled_sums
+def _seat(own: Ids, topic: int, sign: int, by_word: Floats, sizes: Floats, seated: NDArray[np.float64]) -> None:
+    for word in own:
+        by_word[word, topic] += sign
+    sizes[topic] += sign * len(own)
+    seated[topic] += sign
+
+
+@compiled_sums
 def _sample(tokens: Ids, starts: Positions, words: int, most: int, seed: int) -> tuple[Floats, NDArray[np.float64]]:
     """The counts of words by topics, and the topics' weights."""
     np.random.seed(seed)
-    topic_of = np.empty(len(tokens), np.int32)
     by_word, sizes = np.zeros((words, most), np.float32), np.zeros(most, np.float32)
-    for document in range(len(starts) - 1):
-        topic = np.random.randint(most)
-        for i in range(starts[document], starts[document + 1]):
-            topic_of[i] = topic
-            by_word[tokens[i], topic] += 1
-            sizes[topic] += 1
-
-    weights, smoothing = np.full(most, 1 / most), np.float32(words * _ETA)
+    topic_of = np.repeat(_seat_documents(tokens, starts, by_word, sizes), np.diff(starts))
+    weights, smoothing = sizes.astype(np.float64) / len(tokens), np.float32(words * _ETA)
     in_document, chances = np.zeros(most, np.float32), np.empty(most, np.float32)
     for _ in range(_SWEEPS):
         prior, tables = (_ALPHA * weights).astype(np.float32), np.zeros(most)

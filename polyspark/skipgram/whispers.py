@@ -25,8 +25,8 @@ def load_directions(folder: RunFolder, file: str) -> Floats:
 
 
 def neighbour_count(vocabulary_size: int) -> int:
-    """Fewer in a tiny vocabulary, where 200 neighbours would link every word to every other."""
-    return min(NEIGHBOURS, vocabulary_size // 2)
+    """Fewer in a tiny vocabulary, where 200 neighbours would link unrelated words."""
+    return min(NEIGHBOURS, vocabulary_size // 5)
 
 
 @dataclass(frozen=True)

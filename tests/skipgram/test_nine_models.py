@@ -82,7 +82,7 @@ def test_planted_senses_are_found_and_tell_literal_from_non_literal(nine, model)
 
 
 def test_np_mssg_finds_them_with_a_higher_lambda(tmp_path, folder):
-    assert purity(run_planted(tmp_path, folder, models=["np-mssg"], senses={"mssg_lambda": 0.5}), "np-mssg") > 0.9
+    assert purity(run_planted(tmp_path, folder, models=["np-mssg"], senses={"mssg_lambda": 0.7}), "np-mssg") > 0.9
 
 
 def test_the_index_holds_every_word_but_no_punctuation(nine, folder):

@@ -75,5 +75,5 @@ def test_hdp_finds_planted_topics_and_repeats(topics):
     uses = Uses(np.array(sentences, np.int32).ravel(), np.arange(300) * 14)
     rule = hdp.fit_topics(uses, 100, 20, seed=1)
     labels = hdp.top_topics(uses, 100, *rule)
-    assert len(set(zip(labels, planted, strict=True))) == len(set(labels)) <= 3 * topics
+    assert len(set(zip(labels, planted, strict=True))) == len(set(labels)) == topics
     assert (hdp.fit_topics(uses, 100, 20, seed=1)[1] == rule[1]).all()
