@@ -58,7 +58,7 @@ def run(config: ConfigFile, overrides: Overrides = None) -> None:
 
 @app.command()
 def sample(config: ConfigFile, overrides: Overrides = None) -> None:
-    """Count the targets and sample their contexts."""
+    """Count the targets and sample their contexts; for skip-gram models, also index the corpora."""
     _run_until("sample", config, overrides)
 
 

@@ -1,12 +1,15 @@
 """Runs the stages that are out of date, and then publishes them all at once."""
 
 import json
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from functools import cache
 from typing import Literal
 
 from polyspark import __version__
-from polyspark.config import Config
+from polyspark.config import SKIPGRAM_MODELS, Config
 from polyspark.corpus.splits import list_splits
+from polyspark.engines.choice import sampling_engine
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.gold_sets import read_gold_sets
 from polyspark.evaluation.stage import Evaluation
@@ -17,6 +20,8 @@ from polyspark.run import Run
 from polyspark.sampling.stage import sample
 from polyspark.sampling.targets import choose_targets
 from polyspark.senses.stage import Induction
+from polyspark.skipgram.index import build_index
+from polyspark.skipgram.vocabulary import load_vocabulary
 from polyspark.store.folder import FORMAT_VERSION
 from polyspark.store.records import MANIFEST, Manifest
 
@@ -31,14 +36,21 @@ def run_pipeline(config: Config, until: Stage = "evaluate", progress: Progress =
     golds = read_gold_sets(config)
     targets = choose_targets(config.targets, golds.words)
     splits, passed_over = list_splits(config)
-    induction = None if until == "sample" else Induction(job, splits)
+    induction = None if until == "sample" else Induction(job)
     job.folder.claim()
 
     stages = {}
-    stages["sample"], sampled = sample(job, splits, targets)
+    with ExitStack() as started:
+        # One Spark serves both passes over the corpora, and is not even imported if neither has work.
+        engine = cache(lambda: started.enter_context(closing(sampling_engine(config))))
+        stages["sample"], sampled = sample(job, engine, splits, targets)
+        needs_index = any(name in SKIPGRAM_MODELS for name in config.models)
+        index = build_index(job, engine, splits, list(sampled.verbs)) if needs_index else None
     if induction is not None:
-        golds.check_coverage(sampled.verbs, induction.vocabulary(sampled))
-        stages["induce"], induced = induction.run(sampled)
+        golds.check_coverage(
+            sampled.verbs, load_vocabulary(job.folder, index.vocabulary).all_lemmas() if index else sampled.verbs
+        )
+        stages["induce"], induced = induction.run(sampled, index)
         if until == "evaluate":
             stages["evaluate"], _ = Evaluation(job, golds, sampled, induced, induction.encoder).run(stages["induce"])
     return _publish(job, stages, passed_over)

@@ -43,7 +43,7 @@ def test_stages_summary_and_status(tmp_path, config):
     [
         ("sample.per_targt=5", "c.yaml: sample: unknown key 'per_targt'; did you mean 'per_target'?"),
         ("modles=[mpro]", "did you mean 'models'?"),
-        ("models=[mpor]", "'mpro', got 'mpor'"),
+        ("models=[mpor]", "models.0: Input should be 'random', "),
         ("models=static", "static.vectors"),
         ("sample.per_target=0", "sample.per_target: Input should be greater than 0"),
         ("encoder.layers=[8]", "has the layers 0 to 2, not 8"),

@@ -22,14 +22,8 @@ class VerbClasses:
 
 def read_classes(location: str, name: str | None = None) -> VerbClasses:
     """Lines with the same id are one class, so a table of id and verb, a line each, is read too."""
-    rows = read_rows(location, spaces_separate=True)
-    rows = [row for row in rows if len(row) > 1]  # the others are titles and empty classes
-    headers = [n for n, row in enumerate(rows[:5]) if _ID_NAME.fullmatch(row[0]) and _COLUMN_NAME.fullmatch(row[1])]
-    rows = rows[headers[0] + 1 :] if headers else rows
-    numbered = [row[0].isdecimal() for row in rows]
-    if 2 * sum(numbered) > len(rows):
-        rows = rows[numbered.index(True) :]  # what stands above the first numbered class is a title or header
-
+    # A row of one cell is a title or an empty class.
+    rows = _below_header([row for row in read_rows(location, spaces_separate=True) if len(row) > 1])
     classes: dict[str, set[str]] = {}
     for label, *cells in rows:
         verbs = [cell for cell in cells if cell]
@@ -44,3 +38,16 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
     if not classes:
         raise PolysparkError(f"{location}: no classes; each line must hold a class's id and then its verbs")
     return VerbClasses(name or location, tuple(tuple(sorted(verbs)) for verbs in classes.values()))
+
+
+def _below_header(rows: list[list[str]]) -> list[list[str]]:
+    """Each as its id and its verbs, without the columns that a header gives to something else."""
+    for number, header in enumerate(rows[:5]):
+        if len(header) == 2 and _COLUMN_NAME.fullmatch(header[0]) and _ID_NAME.fullmatch(header[1]):
+            return [[row[1], row[0]] for row in rows[number + 1 :]]
+        if _ID_NAME.fullmatch(header[0]) and _COLUMN_NAME.fullmatch(header[1]):
+            others = {i for i, name in enumerate(header) if i and name and not _COLUMN_NAME.fullmatch(name)}
+            return [[cell for i, cell in enumerate(row) if i not in others] for row in rows[number + 1 :]]
+    numbered = [row[0].isdecimal() for row in rows]
+    # Where classes are numbered, what stands above the first is a header in other words.
+    return rows[numbered.index(True) :] if 2 * sum(numbered) > len(rows) else rows

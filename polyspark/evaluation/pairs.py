@@ -2,7 +2,6 @@
 
 import unicodedata
 from dataclasses import dataclass
-from itertools import dropwhile
 
 from polyspark.config import PairTable
 from polyspark.corpus.german import analyses
@@ -34,10 +33,14 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
     """With `particle_verbs`, the second word may be left out: it is then the first one's base verb."""
     rows = [row for row in read_cells(table.path, spaces_separate=True) if len(row) > 1]
     columns, start = find_columns(table, rows, _ROLES)
-    # Whatever stands above the first number is a title or a header.
-    rows = list(dropwhile(lambda row: all(to_number(cell) is None for cell in row), rows[start:]))
-    if not rows:
+    first = next((n for n in range(start, len(rows)) if any(to_number(cell) is not None for cell in rows[n])), None)
+    if first is None:
         raise PolysparkError(f"{table.path}: no line holds words and a number as their rating")
+    # Above the first number may stand titles, and one header if none was recognised; more would be unrated pairs.
+    full = [row for row in rows[start:first] if len(row) >= len(rows[first]) - bool(start)]
+    if len(full) > (not start):
+        raise _bad_row(table, full[-1])
+    rows = rows[first:]
     if not table.columns:
         columns = _by_content(rows[0], columns)
     if needed := {"word1", "score", "word1" if particle_verbs else "word2"} - columns.keys():
@@ -54,13 +57,15 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
             cells["word2"] = next((parts.base for parts in analyses(normal_form(cells["word1"]))), "")
         score = to_number(cells["score"])
         if score is None or not all(cells.values()):
-            raise PolysparkError(
-                f"{table.path}: {row} does not hold two words and their rating; are the columns right?"
-            )
+            raise _bad_row(table, row)
         pairs.append((cells["word1"], cells["word2"], -score if distance else score))
     if len(pairs) < LEAST_PAIRS or len({score for *_, score in pairs}) == 1:
         raise PolysparkError(f"{table.path}: a correlation needs {LEAST_PAIRS} pairs or more, not all rated alike")
     return RatedPairs(name, tuple(pairs), "verb" if particle_verbs else table.pos)
+
+
+def _bad_row(table: PairTable, row: list[str]) -> PolysparkError:
+    return PolysparkError(f"{table.path}: {row} does not hold two words and their rating; are the columns right?")
 
 
 def _by_content(row: list[str], headed: dict[str, int]) -> dict[str, int]:

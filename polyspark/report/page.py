@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow.compute as pc
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -62,14 +63,16 @@ def _verbs(run: Run, inventory: Inventory, class_of: dict[str, int]) -> dict[str
     )
     verbs: dict[str, list[_Sense]] = {}
     for lemma, contexts, senses in zip(lemmas, all_contexts, all_senses, strict=True):
-        by_id = {row["context_id"]: row for row in contexts.to_pylist()}
         # Ids are hashes, so a sense's first contexts are a random draw.
+        senses = senses.set_column(2, "context_ids", pc.list_slice(senses["context_ids"], 0, _EXAMPLES))
+        examples = contexts.filter(pc.is_in(contexts["context_id"], pc.list_flatten(senses["context_ids"])))
+        by_id = {row["context_id"]: row for row in examples.to_pylist()}
         verbs[lemma] = [
             _Sense(
                 sense["sense_id"],
                 sense["share"],
                 class_of[sense["sense_id"]],
-                [_concordance_line(by_id[context]) for context in sense["context_ids"][:_EXAMPLES]],
+                [_concordance_line(by_id[context]) for context in sense["context_ids"]],
             )
             for sense in senses.to_pylist()
         ]

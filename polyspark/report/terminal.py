@@ -55,7 +55,7 @@ def progress_bars() -> Iterator[Progress]:
             elapsed = task.elapsed or 0
             if display.disable and task.percentage // 10 > tenths and (task.finished or elapsed > logged_at + 5):
                 logged_at = elapsed
-                console.print(Text(f"{description}: ") + rate.render(task))
+                console.print(Text(f"{description}: ") + rate.render(task), soft_wrap=True)
 
         return advance
 

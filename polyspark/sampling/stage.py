@@ -1,13 +1,12 @@
 """The sample stage, as the driver sees it: plan, scan what is new, merge."""
 
 from collections import Counter
-from contextlib import closing
+from collections.abc import Callable
 from itertools import groupby
 
 from polyspark.corpus.german import find_complex_verbs
 from polyspark.corpus.splits import Split, group_splits
 from polyspark.engines.base import Engine, pack
-from polyspark.engines.choice import sampling_engine
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
 from polyspark.sampling.merge import Merger
@@ -21,15 +20,16 @@ _VERSION = 1
 _CONTEXTS_PER_MERGE = 20_000
 
 
-def sample(job: Job, splits: list[Split], targets: TargetChoice) -> tuple[str, SampleRecord]:
+def sample(
+    job: Job, engine: Callable[[], Engine], splits: list[Split], targets: TargetChoice
+) -> tuple[str, SampleRecord]:
     """The name of the stage's record, and the record."""
     config = job.config
     settings = fingerprint(_VERSION, targets.words, config.seed, config.per_target)
     scanner = Scanner(job.folder, f"scans/{settings}", targets.words, config.seed, config.per_target)
 
     def make() -> SampleRecord:
-        with closing(sampling_engine(config)) as engine:
-            return _merge(job, engine, splits, _scan(job, engine, scanner, splits), targets)
+        return _merge(job, engine(), splits, _scan(job, engine(), scanner, splits), targets)
 
     key = fingerprint(settings, targets.min_count, targets.min_count_complex, [split.key for split in splits])
     name = f"stages/sample-{key}.json"

@@ -1,12 +1,10 @@
 """The induce stage, as the driver sees it: encode what has no vectors yet, then induce what has no senses."""
 
-from collections.abc import Sequence
 from contextlib import closing
 
 import pyarrow.compute as pc
 
 from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, ModelName
-from polyspark.corpus.splits import Split
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec, EncodeTask
 from polyspark.engines.base import Engine, pack
@@ -16,9 +14,9 @@ from polyspark.job import Job
 from polyspark.senses.models import SenseModel, build_paper1_model, mpro_method, settings_of
 from polyspark.senses.wordnet import sense_count
 from polyspark.senses.worker import InduceTask, VerbInput
-from polyspark.skipgram.index import build_index, index_name
 from polyspark.skipgram.models import WordVectors
 from polyspark.skipgram.stage import SkipGramModels, model_key
+from polyspark.skipgram.vocabulary import IndexRecord
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import InductionRecord, Inventory, SampleRecord
@@ -34,8 +32,8 @@ Variant = tuple[ModelName, int | None]
 class Induction:
     """Checks the models' settings when it is made, which is before any text is read."""
 
-    def __init__(self, job: Job, splits: Sequence[Split]) -> None:
-        self._job, self._splits, config = job, splits, job.config
+    def __init__(self, job: Job) -> None:
+        self._job, config = job, job.config
         self._skipgram = [name for name in config.induced_models if name in SKIPGRAM_MODELS]
         self.encoder = None
         if any(name in ENCODER_MODELS for name in config.models):
@@ -44,22 +42,13 @@ class Induction:
             self.encoder = EncoderSpec(checkpoint, max(settings.layers), settings.device, settings.precision)
         self._settings = {name: settings_of(name, config) for name in config.induced_models}
 
-    def vocabulary(self, sample: SampleRecord) -> set[str]:
-        """The lemmas that will have a vector in some model. For skip-gram models, this makes the index."""
-        if not self._skipgram:
-            return set(sample.verbs)
-        index = build_index(self._job, self._splits, list(sample.verbs))
-        words = self._job.folder.read_table(index.vocabulary, ["word"])["word"].to_pylist()
-        return {word.rpartition("_")[0] for word in words}
-
-    def run(self, sample: SampleRecord) -> tuple[str, InductionRecord]:
-        """The name of the stage's record, and the record."""
+    def run(self, sample: SampleRecord, index: IndexRecord | None) -> tuple[str, InductionRecord]:
+        """The name of the stage's record, and the record. Only skip-gram models need an index."""
         job, config = self._job, self._job.config
-        index = index_name(job, self._splits, list(sample.verbs))
         shelves: dict[Variant, Shelf] = {}
         for name, settings in self._settings.items():
             encoder = self.encoder if name in ENCODER_MODELS else None
-            trained = name in SKIPGRAM_MODELS and model_key(name, config, index, sample)
+            trained = model_key(name, config, index, sample) if index and name in SKIPGRAM_MODELS else None
             for layer in config.encoder.layers if encoder else [None]:
                 key = fingerprint(_VERSION, settings, trained, encoder and encoder.identity(layer))
                 shelves[name, layer] = Shelf(job.folder, f"senses/{name}-{key}")
@@ -67,20 +56,19 @@ class Induction:
         record = f"stages/induce-{fingerprint(inputs, [shelf.name for shelf in shelves.values()])}.json"
         return record, job.folder.once(record, InductionRecord, lambda: self._make(sample, shelves, index))
 
-    def _make(self, sample: SampleRecord, shelves: dict[Variant, Shelf], index_key: str) -> InductionRecord:
+    def _make(self, sample: SampleRecord, shelves: dict[Variant, Shelf], index: IndexRecord | None) -> InductionRecord:
         job, lemmas = self._job, list(sample.verbs)
         models: dict[Variant, SenseModel] = {
             (name, layer): build_paper1_model(name, job.config, lemmas, self.encoder, layer)
             for name, layer in shelves
             if name not in SKIPGRAM_MODELS
         }
-        index = build_index(job, self._splits, lemmas) if self._skipgram else None
         with closing(induction_engine(job.config)) as engine:
             vectors = {}
             if any(model.uses_token_vectors for model in models.values()):
                 vectors = self._encode(engine, sample)
             if index is not None:
-                trained = SkipGramModels(job, engine, index, index_key, sample).build(self._skipgram)
+                trained = SkipGramModels(job, engine, index, sample).build(self._skipgram)
                 models |= {(name, None): trained[name] for name in self._skipgram}
             inventories = self._induce(engine, sample, shelves, models, vectors)
         record = InductionRecord(

@@ -4,8 +4,7 @@ Each shard has codes and a word list of its own. So one pass makes it, and it st
 other files, the targets or the size of the vocabulary change.
 """
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,7 @@ from pydantic import RootModel
 from polyspark.corpus.block import FIRST_TOKEN, LEMMA, TAG
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import Split, group_splits
-from polyspark.engines.choice import sampling_engine
+from polyspark.engines.base import Engine
 from polyspark.job import Job
 from polyspark.skipgram.uses import END, Ids
 from polyspark.skipgram.vocabulary import IndexRecord, TokenShard, write_vocabulary
@@ -32,24 +31,22 @@ class _Marker(RootModel[dict[str, list[TokenShard]]]):
     """The shards of each split."""
 
 
-def index_name(job: Job, splits: Sequence[Split], targets: Sequence[str]) -> str:
+def build_index(job: Job, engine: Callable[[], Engine], splits: Sequence[Split], targets: Sequence[str]) -> IndexRecord:
     settings = job.config.skipgram
     key = fingerprint(_SHELF, [split.key for split in splits], targets, settings.vocabulary, settings.min_count)
-    return f"stages/index-{key}.json"
 
-
-def build_index(job: Job, splits: Sequence[Split], targets: Sequence[str]) -> IndexRecord:
     def make() -> IndexRecord:
-        done = {key: shards for marker in job.folder.markers(_SHELF, _Marker) for key, shards in marker.root.items()}
+        markers = job.folder.markers(_SHELF, _Marker)
+        done = {split: shards for marker in markers for split, shards in marker.root.items()}
         if pending := [split for split in splits if split.key not in done]:
-            with closing(sampling_engine(job.config)) as engine:
-                advance = job.progress("Indexing", sum(split.size for split in pending), "bytes")
-                for task, marker in engine.map(_Indexer(job.folder), group_splits(pending, engine.workers)):
-                    done |= marker.root
-                    advance(sum(split.size for split in task))
-        return write_vocabulary(job, [shard for split in splits for shard in done[split.key]], targets)
+            tasks = group_splits(pending, engine().workers)
+            advance = job.progress("Indexing", sum(split.size for split in pending), "bytes")
+            for task, marker in engine().map(_Indexer(job.folder), tasks):
+                done |= marker.root
+                advance(sum(split.size for split in task))
+        return write_vocabulary(job, key, [shard for split in splits for shard in done[split.key]], targets)
 
-    return job.folder.once(index_name(job, splits, targets), IndexRecord, make)
+    return job.folder.once(f"stages/index-{key}.json", IndexRecord, make)
 
 
 @dataclass(frozen=True)

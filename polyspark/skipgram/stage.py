@@ -37,7 +37,7 @@ class _Reach(BaseModel):
     file: str
 
 
-def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
+def model_key(model: str, config: Config, index: IndexRecord, sample: SampleRecord) -> str:
     """All that the model's vectors depend on."""
     senses = config.senses
     own: list[object] = [] if model == "sgns" else [senses.most]
@@ -48,7 +48,7 @@ def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> s
         own.append([verb.shard.file for verb in sample.verbs.values()])
     repeatable = config.skipgram.threads == 1
     settings = config.skipgram.model_dump(exclude={"threads"})
-    return fingerprint(_VERSION, model, index, config.seed, settings, repeatable, own)
+    return fingerprint(_VERSION, model, index.key, config.seed, settings, repeatable, own)
 
 
 def _novelty(model: str, config: Config) -> float:
@@ -56,8 +56,8 @@ def _novelty(model: str, config: Config) -> float:
 
 
 class SkipGramModels:
-    def __init__(self, job: Job, engine: Engine, index: IndexRecord, index_name: str, sample: SampleRecord) -> None:
-        self._job, self._engine, self._index, self._index_name, self._sample = job, engine, index, index_name, sample
+    def __init__(self, job: Job, engine: Engine, index: IndexRecord, sample: SampleRecord) -> None:
+        self._job, self._engine, self._index, self._sample = job, engine, index, sample
 
     def build(self, names: Sequence[str]) -> dict[str, WordVectors]:
         """Trains what has not been trained."""
@@ -97,7 +97,7 @@ class SkipGramModels:
         job = self._job
         tasks = [task for task in tasks if not job.folder.exists(task.record)]
         size = job.config.skipgram.epochs * int(load_vocabulary(job.folder, self._index.vocabulary).counts.sum())
-        advance = job.progress(f"Training {', '.join(task.model for task in tasks)}", size * len(tasks), "words")
+        advance = job.progress(f"Training {len(tasks)} model(s)", size * len(tasks), "words")
         if self._engine.in_process:
             tasks = [replace(task, advance=advance) for task in tasks]
         for task, _ in self._engine.map(TrainTask.run, tasks):
@@ -160,7 +160,7 @@ class SkipGramModels:
         return _Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
 
     def _home(self, name: str) -> str:
-        return f"skipgram/{name}-{model_key(name, self._job.config, self._index_name, self._sample)}"
+        return f"skipgram/{name}-{model_key(name, self._job.config, self._index, self._sample)}"
 
     def _record(self, name: str) -> str:
         return f"{self._home(name)}/trained.json"

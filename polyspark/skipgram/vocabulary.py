@@ -27,12 +27,13 @@ class TokenShard(BaseModel):
 
 
 class IndexRecord(BaseModel):
+    key: str  # of all that the index depends on
     shards: list[TokenShard]
     vocabulary: str
     word_classes: dict[str, WordClasses]  # by corpus
 
 
-def write_vocabulary(job: Job, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:
+def write_vocabulary(job: Job, key: str, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:
     """The commonest words and all targets, the commonest first."""
     config, settings = job.config, job.config.skipgram
     tables = [pa.schema({"word": pa.string(), "count": pa.int64()}).empty_table()]
@@ -53,7 +54,7 @@ def write_vocabulary(job: Job, shards: list[TokenShard], targets: Sequence[str])
             f"{tokens:,} times in all, and the least is {_LEAST_WORDS} words and {_LEAST_TOKENS} uses"
         )
     classes = {corpus.name: word_classes(corpus, config.language) for corpus in config.corpora}
-    return IndexRecord(shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes)
+    return IndexRecord(key=key, shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes)
 
 
 def _sum_counts(tables: list[pa.Table]) -> pa.Table:
@@ -72,6 +73,9 @@ class Vocabulary:
         self.lemmas: list[str] = [words[number].rpartition("_")[0] for number in self.targets]
         self.target_of = np.full(len(words) + 1, -1, np.int32)  # the extra entry is END's
         self.target_of[self.targets] = np.arange(len(self.targets))
+
+    def all_lemmas(self) -> set[str]:
+        return {name.rpartition("_")[0] for name in self.ids}
 
     def id_of(self, lemma: str) -> int | None:
         return self.ids.get(word(lemma, "VERB"))

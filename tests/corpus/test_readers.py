@@ -179,7 +179,7 @@ def test_conllu_text_line_gives_the_spacing_while_it_matches(tmp_path):
     ("settings", "corpus", "verbs", "others"),
     [
         ({}, {}, "VB VBD VBZ MD VV VVN VHZ VHP VVB VM0 VDD VBB VVN-AJ0 VV0 VBDZ", "NN AJ0-VVN NN1-VVB VERB VVFIN"),
-        ({"language": "de"}, {}, "VVFIN VAFIN VMINF VVIZU VVPP", "PTKVZ VB NN"),
+        ({"language": "de"}, {}, "VVFIN VAFIN VMINF VVIZU VVPP", "APPR VB NN"),
         ({"language": "de"}, {"tagset": "upos"}, "VERB AUX", "VVFIN"),
         ({"language": "fr"}, {"verb_tags": "VER:.*"}, "VER:pres", "NOM VB"),
     ],

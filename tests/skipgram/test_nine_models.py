@@ -188,6 +188,14 @@ def test_a_corpus_too_small_is_refused_and_one_just_large_enough_gives_no_nan(tm
         assert np.isfinite(stored.senses(model)["vector"].to_pylist()).all()
 
 
+def test_the_sample_command_makes_the_index_so_that_induction_needs_no_spark(tmp_path, monkeypatch, folder):
+    run_planted(tmp_path, folder, models=["sgns"], until="sample")
+    monkeypatch.setenv("JAVA_HOME", "/nowhere")
+    assert (
+        run_planted(tmp_path, folder, models=["sgns"], spark={"master": "local"}).manifest.counters.models_trained == 1
+    )
+
+
 def test_divergence_is_an_error(tmp_path, folder):
     with pytest.raises(PolysparkError, match="diverged"):
         run_planted(tmp_path, folder, models=["sgns"], skipgram=SKIPGRAM | {"learning_rate": 50})
