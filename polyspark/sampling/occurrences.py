@@ -1,6 +1,6 @@
 """Counts every verb in a block, and writes out the targets' uses that may be sampled."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,14 @@ from polyspark.corpus.bytewise import Bytes
 from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.splits import Split
+from polyspark.errors import PolysparkError
 from polyspark.sampling.reservoir import CANDIDATES
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import seed_for
 
 Integers = NDArray[np.int64]
 
+_LONGEST_SENTENCE, _TEXT_AT_ONCE = 1 << 20, 8 << 20
 _NO_LEMMA = -1
 _NO_CUTOFF, _NO_TARGET = np.iinfo(np.int64).max, -1
 
@@ -34,7 +36,8 @@ class OccurrenceFinder:
         self.verb_tokens = 0
         self.separated: dict[str, str] = {}  # the particle of each verb that was seen in two parts
 
-    def candidates(self, block: Block, split: Split) -> pa.Table:
+    def candidates(self, block: Block, split: Split) -> Iterator[pa.Table]:
+        """In parts of bounded size, as each use holds a copy of its sentence. Cut-offs may tighten between them."""
         tokens, numbers = self._find(block, split)
         self._counts += np.bincount(numbers, minlength=len(self._counts))
         if block.particles is not None:
@@ -43,9 +46,18 @@ class OccurrenceFinder:
         tokens, numbers = tokens[targets], numbers[targets]
         sentences = block.sentence_of(tokens)
         ids = _context_ids(block.text, block.tokens, block.sentences, tokens, sentences, self._seeds[numbers])
-        wanted = ids <= self._cutoffs[numbers]
-        tokens, numbers, sentences, ids = tokens[wanted], numbers[wanted], sentences[wanted], ids[wanted]
+        sizes = np.diff(block.sentences[:, TEXT_START])[sentences]
+        if sizes.max(initial=0) > _LONGEST_SENTENCE:
+            raise PolysparkError(
+                f"{split.file.location}: a sentence is longer than 1 MB; are the sentence ends marked?"
+            )
+        for part in np.split(np.arange(len(ids)), np.flatnonzero(np.diff(np.cumsum(sizes) // _TEXT_AT_ONCE)) + 1):
+            rows = part[ids[part] <= self._cutoffs[numbers[part]]]
+            if len(rows):
+                yield self._table(block, split, tokens[rows], numbers[rows], ids[rows])
 
+    def _table(self, block: Block, split: Split, tokens: Integers, numbers: Integers, ids: Integers) -> pa.Table:
+        sentences = block.sentence_of(tokens)
         starts, ends = _character_spans(block.text, block.tokens, block.sentences, tokens, sentences)
         particles = np.full(len(tokens), -1) if block.particles is None else block.particles[tokens]
         whole = particles < 0

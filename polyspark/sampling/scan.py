@@ -59,14 +59,15 @@ class Scanner:
             scanned = marker.splits[split.key] = ScannedSplit()
             finder.verb_tokens = 0
             for block in reader:
-                reservoir.add(finder.candidates(block, split))
+                for candidates in finder.candidates(block, split):
+                    reservoir.add(candidates)
+                    if reservoir.worth_cutting:
+                        sample = reservoir.cut()
+                        finder.tighten(sample, self.per_target)
+                        if sample.nbytes > self.flush_bytes:
+                            marker.parts.append(self._write(sample))
+                            reservoir = Reservoir(self.per_target)
                 _note(block, finder.verb_tokens, scanned, split)
-                if reservoir.worth_cutting:
-                    sample = reservoir.cut()
-                    finder.tighten(sample, self.per_target)
-                    if sample.nbytes > self.flush_bytes:
-                        marker.parts.append(self._write(sample))
-                        reservoir = Reservoir(self.per_target)
             scanned.last_document = reader.document
             found = finder.take_counts()
             counts.append(pa.table([[split.key] * len(found), list(found), list(found.values())], schema=_COUNTS))

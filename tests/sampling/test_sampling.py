@@ -76,6 +76,15 @@ def test_an_added_file_alone_is_scanned_and_gives_the_sample_of_the_whole(tmp_pa
     assert counts_of(sample(tmp_path / "fresh", texts, sample=SEVEN)) == Counter(u[0] for u in occurrences(generate(7)))
 
 
+def test_a_long_sentence_full_of_targets_is_sampled_and_one_past_the_limit_refused(tmp_path):
+    (tmp_path / "c").write_text(conllu("ran/run " * 12_000 + "off"))
+    stored = sample(tmp_path / "run", tmp_path / "c", sample=SEVEN)
+    assert (counts_of(stored), len(stored.contexts())) == ({"run": 12_000}, 7)
+    (tmp_path / "c").write_text(conllu("ran/run " + "x" * 2**20))
+    with pytest.raises(PolysparkError, match="longer than 1 MB"):
+        sample(tmp_path / "run", tmp_path / "c")
+
+
 def test_any_lemma_round_trips(tmp_path):
     lemmas = ["..", "a/b", "con", "null", "007", "a=b", "x" * 5000, "ß"]
     (tmp_path / "c").write_text(conllu(*(f"w/{lemma}" for lemma in lemmas)))
