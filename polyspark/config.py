@@ -149,7 +149,7 @@ class SkipGram(Section):
     vocabulary: PositiveInt = 200_000
     min_count: PositiveInt = 5
     subsample: Annotated[float, Field(ge=0)] = 1e-3
-    learning_rate: PositiveFloat = 0.04  # falls to 0; docs/paper2.md says why it is not word2vec's 0.025
+    learning_rate: PositiveFloat = 0.04  # falls to 0; docs/speed.md says why it is not word2vec's 0.025
     threads: PositiveInt | None = None  # only 1 repeats exactly
 
 
