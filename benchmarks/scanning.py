@@ -1,4 +1,4 @@
-"""The whole sample stage beside plain Python loops, in tokens for each CPU-second.
+"""Scanning, and the whole sample stage with its merge, beside plain Python loops, in tokens for each CPU-second.
 
     python benchmarks/scanning.py FOLDER_OF_CONLLU_GZ GOLD_CLASSES
 
@@ -16,10 +16,13 @@ from pathlib import Path
 
 from lxml import etree
 
-from polyspark.config import build_config
+from polyspark.config import Config, build_config
+from polyspark.corpus.splits import list_splits
 from polyspark.evaluation.gold import read_classes
+from polyspark.job import Job
 from polyspark.pipeline import run_pipeline
 from polyspark.run import Run
+from polyspark.sampling.scan import Scanner
 
 from convert import write_bnc, write_vertical
 from side_by_side import median_seconds
@@ -83,9 +86,19 @@ def lxml_loop(folder: Path, found: Reservoirs) -> None:
 
 
 def compare(format: str, path: Path, loop: Callable[[Path, Reservoirs], None], gold: str, scratch: Path) -> None:
-    def ours() -> Run:
+    def configure() -> Config:
         settings = {"corpora": {"path": str(path), "format": format}, "evaluate": {"classes": gold}}
-        return run_pipeline(build_config(settings | {"output": tempfile.mkdtemp(dir=scratch)}), "sample")
+        return build_config(settings | {"output": tempfile.mkdtemp(dir=scratch)})
+
+    def ours() -> Run:
+        return run_pipeline(configure(), "sample")
+
+    def scan_only() -> None:
+        config = configure()
+        job = Job(config)
+        job.folder.claim()
+        targets = tuple(read_classes(gold).verbs)
+        Scanner(job.folder, "scans", targets, config.seed, config.per_target)(list_splits(config)[0])
 
     def theirs() -> Reservoirs:
         found = Reservoirs(read_classes(gold).verbs)
@@ -93,15 +106,12 @@ def compare(format: str, path: Path, loop: Callable[[Path, Reservoirs], None], g
         return found
 
     sample = ours().sample  # also compiles the scanner
-    uses, their_uses = sum(sample.counts.values()), theirs().counts.total()
-    seconds = median_seconds({"ours": ours, "theirs": theirs}, rounds=3, clock=time.process_time)
-    print(
-        f"{format}: {sample.tokens:,} tokens, {uses:,} uses (the loop: {their_uses:,}); "
-        f"polyspark {sample.tokens / seconds['ours'] / 1e6:.2f}M, {loop.__name__} "
-        f"{sample.tokens / seconds['theirs'] / 1e6:.2f}M tokens a CPU-second: "
-        f"{seconds['theirs'] / seconds['ours']:.1f}x",
-        flush=True,
-    )
+    rivals = {"scan": scan_only, "whole stage": ours, loop.__name__: theirs}
+    seconds = median_seconds(rivals, rounds=1, clock=time.process_time)
+    print(f"{format}: {sample.tokens:,} tokens")
+    for name, taken in seconds.items():
+        rate, ratio = sample.tokens / taken / 1e6, seconds[loop.__name__] / taken
+        print(f"  {name:14} {rate:5.2f}M tokens a CPU-second, {ratio:.1f}x", flush=True)
 
 
 def main(corpus: Path, gold: str) -> None:
@@ -110,6 +120,9 @@ def main(corpus: Path, gold: str) -> None:
         scratch = Path(folder)
         write_vertical(files, scratch / "corpus.xml.gz")
         compare("vertical", scratch / "corpus.xml.gz", vertical_loop, gold, scratch)
+        # Writing the sample costs much the same at any size, so a longer file shows the rate that large corpora get.
+        (scratch / "longer.xml.gz").write_bytes((scratch / "corpus.xml.gz").read_bytes() * 4)
+        compare("vertical", scratch / "longer.xml.gz", vertical_loop, gold, scratch)
         compare("conllu", corpus, conllu_loop, gold, scratch)
         write_bnc(files, scratch / "bnc")
         compare("bnc", scratch / "bnc", lxml_loop, gold, scratch)

@@ -104,10 +104,11 @@ def next_attribute(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
 def copy(data: Bytes, start: int, end: int, out: Bytes, at: int, escaped: bool) -> int:
     """Append to `out` at `at`, and return the new end. If `escaped`, XML's own entities are resolved."""
     while start < end:
-        if escaped and data[start] == AMPERSAND:
+        byte = data[np.uintp(start)]  # unsigned, or each access would be checked for a negative index
+        if byte == AMPERSAND and escaped:
             start, at = _copy_entity(data, start, end, out, at)
         else:
-            out[at] = data[start]
+            out[np.uintp(at)] = byte
             start += 1
             at += 1
     return at

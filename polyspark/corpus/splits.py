@@ -77,7 +77,7 @@ def _split_file(file: CorpusFile, size: int) -> list[Split]:
 
 def group_splits(splits: Collection[Split], workers: int) -> list[list[Split]]:
     """Into tasks."""
-    share = sum(split.text_bytes for split in splits) / (2 * workers)
+    share = sum(split.text_bytes for split in splits) / workers
     return pack(splits, lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1]))
 
 

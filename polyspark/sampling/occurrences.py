@@ -106,11 +106,10 @@ class OccurrenceFinder:
         self.verb_tokens += len(verbs)
         numbers = self._written_lemmas.over(block.values(LEMMA, verbs))
         if new := self._lemmas[len(self._seeds) :]:
-            self._seeds = np.append(self._seeds, [seed_for(self._seed, lemma) for lemma in new])
-            self._cutoffs = np.append(
-                self._cutoffs,
-                [_NO_CUTOFF if self._targets is None or lemma in self._targets else _NO_TARGET for lemma in new],
-            )
+            wanted = [self._targets is None or lemma in self._targets for lemma in new]
+            seeds = [seed_for(self._seed, lemma) if target else 0 for lemma, target in zip(new, wanted, strict=True)]
+            self._seeds = np.append(self._seeds, seeds)
+            self._cutoffs = np.append(self._cutoffs, np.where(wanted, _NO_CUTOFF, _NO_TARGET))
             self._counts = np.append(self._counts, [0] * len(new))
 
         empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]

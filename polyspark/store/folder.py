@@ -127,7 +127,7 @@ class RunFolder:
 def to_parquet(*row_groups: pa.Table) -> pa.Buffer:
     schema, sink = row_groups[0].schema, pa.BufferOutputStream()
     # Vectors do not compress, and statistics are wanted only to find a lemma.
-    compression = "none" if "vector" in schema.names else "zstd"
+    compression = "none" if "vector" in schema.names else "lz4"
     with pq.ParquetWriter(
         sink, schema, compression=compression, use_dictionary=False, write_statistics=["lemma"]
     ) as writer:
