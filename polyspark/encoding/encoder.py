@@ -1,38 +1,24 @@
 """Token vectors: the mean of a target's word pieces, at each chosen layer."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import cast
+from functools import partial
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 
-from polyspark.encoding.linear import Precision, fast_precisions
-from polyspark.encoding.packed_bert import PackedBert, is_plain_bert
-from polyspark.encoding.padded import PaddedModel
+from polyspark.encoding.batches import MEMORY_ADVICE, Batcher, to_device
+from polyspark.encoding.forward import Forward, choose_forward
 from polyspark.encoding.pieces import Pieces, split_into_pieces
 from polyspark.encoding.pretrained import load_pretrained
 from polyspark.errors import PolysparkError
 
-Forward = Callable[[Sequence[Pieces], Sequence[int]], list[torch.Tensor]]
-
-_BATCH_PIECES = {"cpu": 2048, "cuda": 16384}
-
-# Vectors must keep a cosine of 0.999 with float32. How much rounding a model amplifies depends on
-# its weights and the depth, so each fast precision is tried on the spot, with a margin for the
-# rare contexts that are far more sensitive than any probe.
-_PROBE_COSINE = 0.99985
-_PROBE = (
-    "Stir.",
-    "We ran out of milk, so I ran to the shop before it closed.",
-    '"Don\'t," she said; but he had already broken the seal and was reading aloud.',
-    "Prices (adjusted for inflation) fell by 3.5% in 1998, whereas output kept growing.",
-    "Als der Regen endlich aufhörte, fingen die Kinder wieder zu spielen an.",
-)
+_BATCH_PIECES = {"cpu": 2048, "cuda": 65536}
+# A CPU has nothing to overlap tokenising with, and batches best when it sees all lengths at once.
+_CHUNK_CHARACTERS = {"cpu": math.inf, "cuda": 200_000}
 
 
 @dataclass(frozen=True)
@@ -50,64 +36,87 @@ class Encoder:
             device = "cuda" if torch.cuda.is_available() else "cpu"
         elif device == "cuda" and not torch.cuda.is_available():
             raise PolysparkError("encoder.device is cuda, but torch sees no GPU here")
-        self._tokenizer, network, self._limit = load_pretrained(model, revision)
+        pretrained = load_pretrained(model, revision)
+        self._tokenizer, self._limit = pretrained.tokenizer, pretrained.most_pieces
         self._device = torch.device(device)
-        self._width: int = network.config.hidden_size
-        self.precision: Precision = "float32"
-        with torch.inference_mode():
-            network = torch.nn.Module.to(network, device)
-            self._forward: Forward = PaddedModel(network, depth)
-            if is_plain_bert(network):
-                self._tune(cast(transformers.BertModel, network), depth, exact=precision == "float32")
-
-    def _tune(self, bert: transformers.BertModel, depth: int, *, exact: bool) -> None:
-        words = [word for text in _PROBE for word in re.finditer(r"\w+", text)][::3]
-        texts, spans = [word.string for word in words], [word.span() for word in words]
-        probe = [p for p in split_into_pieces(self._tokenizer, texts, spans, self._limit) if p.target]
-        layers = range(depth + 1)
-        for precision in [] if exact or not probe else fast_precisions(self._device):
-            candidate = PackedBert(bert, depth, precision)
-            found, expected = torch.cat(candidate(probe, layers)), torch.cat(self._forward(probe, layers))
-            if torch.cosine_similarity(found, expected).min() >= _PROBE_COSINE:
-                self._forward, self.precision = candidate, precision
-                return
-        self._forward = PackedBert(bert, depth, "float32")
+        self._width: int = pretrained.network.config.hidden_size
+        self._batcher = Batcher(_BATCH_PIECES[device])
+        try:
+            with torch.inference_mode():
+                torch.nn.Module.to(pretrained.network, device)
+                choice = choose_forward(pretrained, depth, exact=precision == "float32")
+        except torch.OutOfMemoryError as error:
+            raise PolysparkError(f"the GPU has no memory for the encoder {model}: {MEMORY_ADVICE}") from error
+        self.precision, self._forward, self._on_overflow = choice
 
     def encode(
         self, texts: Sequence[str], spans: Sequence[tuple[int, int]], layers: Sequence[int], *, threads: int = 1
     ) -> TokenVectors:
-        contexts = split_into_pieces(self._tokenizer, texts, spans, self._limit)
+        vectors = np.empty((len(layers), len(texts), self._width), np.float32)
+        encoded, windowed = np.zeros(len(texts), bool), np.zeros(len(texts), bool)
         # Contexts that look the same to the model get the very same vector, and so never twin senses.
-        distinct = sorted({p for p in contexts if p.target}, key=lambda p: (-len(p.ids), p))
-        row_of = {pieces: row for row, pieces in enumerate(distinct)}
+        first_row: dict[Pieces, int] = {}
+        copies: dict[int, int] = {}
+        running: list[tuple[list[int], list[Pieces], list[torch.Tensor]]] = []
 
-        def pool(batch: Sequence[Pieces]) -> NDArray[np.float32]:
-            sizes = np.array([len(pieces.target) for pieces in batch])
-            with torch.inference_mode():
-                states = torch.stack(self._forward(batch, layers)).cpu().numpy()
-            sums = np.add.reduceat(states, np.cumsum(sizes) - sizes, axis=1)
-            return (sums / sizes[:, None]).astype(np.float32)
+        def collect() -> None:
+            while running:
+                rows, contexts, results = running.pop()
+                vectors[:, rows] = self._fetch(contexts, results, layers, threads).swapaxes(0, 1)
 
+        characters = _CHUNK_CHARACTERS[self._device.type]
+        for chunk in split_into_pieces(self._tokenizer, texts, spans, self._limit, characters):
+            encoded[list(chunk)] = [bool(pieces.target) for pieces in chunk.values()]
+            windowed[list(chunk)] = [pieces.windowed for pieces in chunk.values()]
+            new = []
+            for row, pieces in chunk.items():
+                if (first := first_row.setdefault(pieces, row)) != row:
+                    copies[row] = first
+                elif pieces.target:
+                    new.append((-len(pieces.ids), pieces, row))
+            new.sort()
+            contexts = [pieces for _, pieces, _ in new]
+            collect()  # only now, so that the GPU worked on the last chunk while this one was prepared
+            if new:
+                started = self._start(self._forward, contexts, layers, threads)
+                running.append(([row for _, _, row in new], contexts, started))
+        collect()
+        vectors[:, list(copies)] = vectors[:, list(copies.values())]
+        kept = vectors if encoded.all() else vectors[:, encoded]
+        return TokenVectors(dict(zip(layers, kept, strict=True)), encoded, windowed)
+
+    def _start(
+        self, forward: Forward, longest_first: list[Pieces], layers: Sequence[int], threads: int
+    ) -> list[torch.Tensor]:
+        """Each batch's vectors. A GPU is still working on them when this returns."""
+        run = partial(self._batcher.run, partial(self._pool, forward, layers))
+        batches = self._batcher.split(longest_first)
+        if self._device.type == "cuda":
+            return list(map(run, batches))
         # A batch for each core beats all cores on one batch: no step waits for the slowest thread.
         threads_before = torch.get_num_threads()
-        workers = threads if self._device.type == "cpu" else 1
         try:
-            with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as executor:
-                pooled = list(executor.map(pool, _batches(distinct, _BATCH_PIECES[self._device.type])))
+            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as executor:
+                return list(executor.map(run, batches))
         finally:
             torch.set_num_threads(threads_before)
-        vectors = np.concatenate([np.empty((len(layers), 0, self._width), np.float32), *pooled], axis=1)
-        rows = [row_of[pieces] for pieces in contexts if pieces.target]
-        return TokenVectors(
-            layers=dict(zip(layers, vectors[:, rows], strict=True)),
-            encoded=np.array([bool(pieces.target) for pieces in contexts], bool),
-            windowed=np.array([pieces.windowed for pieces in contexts], bool),
-        )
+
+    def _fetch(
+        self, contexts: list[Pieces], started: list[torch.Tensor], layers: Sequence[int], threads: int
+    ) -> NDArray[np.float32]:
+        """Wait for the vectors, and make again in float32 any that overflowed."""
+        vectors = _gather(started)
+        if self._on_overflow and len(rows := np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2)))):
+            vectors[rows] = _gather(self._start(self._on_overflow, [contexts[row] for row in rows], layers, threads))
+        return vectors
+
+    @torch.inference_mode()
+    def _pool(self, forward: Forward, layers: Sequence[int], batch: Sequence[Pieces]) -> torch.Tensor:
+        """Contexts by layers by dimensions."""
+        sizes = to_device(np.array([len(pieces.target) for pieces in batch]), self._device)
+        # Checking the sizes would wait for the GPU.
+        return torch.segment_reduce(torch.stack(forward(batch, layers), dim=1), "mean", lengths=sizes, unsafe=True)
 
 
-def _batches(longest_first: list[Pieces], budget: int) -> Iterator[list[Pieces]]:
-    start = 0
-    while start < len(longest_first):
-        size = max(1, budget // len(longest_first[start].ids))
-        yield longest_first[start : start + size]
-        start += size
+def _gather(batches: list[torch.Tensor]) -> NDArray[np.float32]:
+    return np.concatenate([batch.cpu().numpy() for batch in batches])

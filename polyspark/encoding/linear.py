@@ -2,6 +2,7 @@
 
 The other words reach a target only through attention, which averages their rounding errors. So
 they go through the hardware's fastest arithmetic, and the few target rows through float32.
+float16 is accurate enough for all rows, and a GPU would lose more time converting than multiplying.
 """
 
 from collections.abc import Callable
@@ -24,14 +25,20 @@ def fast_precisions(device: torch.device) -> list[Precision]:
     return [precision for precision, instructions in needs.items() if any(map(has.get, instructions))]
 
 
+def state_type(precision: Precision) -> torch.dtype:
+    """What the hidden states are kept in, between products."""
+    return torch.float16 if precision == "float16" else torch.float32
+
+
 class Linear:
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor, precision: Precision) -> None:
-        self._exact = _float_product(weight, bias, torch.float32)
+        self._exact = _float_product(weight, bias, state_type(precision))
         self._fast: Product | None = None
         if precision == "int8":
             self._fast = Int8Product(weight, bias)
-        elif precision != "float32":
-            self._fast = _float_product(weight, bias, getattr(torch, precision))
+        elif precision == "bfloat16":
+            product = _float_product(weight, bias, torch.bfloat16)
+            self._fast = lambda rows: product(rows.bfloat16()).float()
 
     def __call__(self, rows: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
         """`targets` is None if all rows are."""
@@ -42,8 +49,8 @@ class Linear:
 
 def _float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
     weight, bias = weight.to(dtype), bias.to(dtype)
-    if weight.is_cuda or torch.cpu.get_capabilities()["architecture"] != "x86_64":
-        return lambda rows: torch.nn.functional.linear(rows.to(dtype), weight, bias).float()
+    if weight.is_cuda or dtype == torch.float16 or torch.cpu.get_capabilities()["architecture"] != "x86_64":
+        return lambda rows: torch.nn.functional.linear(rows, weight, bias)
     # oneDNN lays the weights out once, and unlike torch's default is as fast on AMD as on Intel.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
-    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.to(dtype), packed, bias, "none", [], "").float()
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")

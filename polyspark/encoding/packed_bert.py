@@ -5,15 +5,17 @@ layer is finished for the targets alone.
 """
 
 from collections.abc import Sequence
-from itertools import groupby
+from copy import deepcopy
 from typing import cast
 
 import numpy as np
 import torch
 from transformers import BertLayer, BertModel, PreTrainedModel
 
-from polyspark.encoding.linear import Linear, Precision
-from polyspark.encoding.pieces import Pieces
+from polyspark.encoding.attention import Attention, attention_within
+from polyspark.encoding.batches import to_device
+from polyspark.encoding.linear import Linear, Precision, state_type
+from polyspark.encoding.pieces import Pieces, end_to_end
 
 _ROW_STEP, _TARGET_STEP = 64, 8
 
@@ -31,38 +33,32 @@ def is_plain_bert(model: PreTrainedModel) -> bool:
 class PackedBert:
     def __init__(self, model: BertModel, depth: int, precision: Precision) -> None:
         self._embeddings = model.embeddings
-        self._device = model.device
+        self._device, self._dtype = model.device, state_type(precision)
+        self._head_size = model.config.hidden_size // model.config.num_attention_heads
         self._layers = [_Layer(cast(BertLayer, model.encoder.layer[i]), precision) for i in range(depth)]
 
     def __call__(self, batch: Sequence[Pieces], layers: Sequence[int]) -> list[torch.Tensor]:
         """For each layer, the hidden states of all target pieces, in the batch's order."""
-        lengths = [len(pieces.ids) for pieces in batch]
-        offsets = np.cumsum([0, *lengths])
-        ids, positions, targets = (
-            torch.from_numpy(np.concatenate(parts)).to(self._device)
-            for parts in (
-                [pieces.ids for pieces in batch],
-                [np.arange(length) for length in lengths],
-                [offset + np.array(pieces.target) for offset, pieces in zip(offsets, batch, strict=False)],
-            )
-        )
-        runs = [(len(list(same)), length) for length, same in groupby(lengths)]
-        wanted = len(targets)
+        pieces, lengths, places = end_to_end(batch)
+        wanted = len(places)
         # oneDNN compiles and keeps a kernel for each shape it meets, so shapes are rounded up to a few.
-        spare, repeats = -len(ids) % _ROW_STEP, -wanted % _TARGET_STEP
-        ids, positions = (torch.nn.functional.pad(rows, (0, spare)) for rows in (ids, positions))
-        targets = torch.cat([targets, targets[:1].expand(repeats)])
-        runs += [(spare, 1)] if spare else []
-        hidden = self._embeddings(ids[None], torch.zeros_like(ids)[None], positions[None])[0]
+        spare = -len(pieces) % _ROW_STEP
+        pieces, lengths = np.pad(pieces, (0, spare)), np.pad(lengths, (0, spare), constant_values=1)
+        places = np.pad(places, (0, -wanted % _TARGET_STEP), constant_values=places[0])
+        within = np.arange(len(pieces)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        ids, positions, targets = (to_device(rows, self._device) for rows in (pieces, within, places))
+        attention = attention_within(lengths, self._head_size, self._device)
+
+        hidden = self._embeddings(ids[None], torch.zeros_like(ids)[None], positions[None])[0].to(self._dtype)
         states = [hidden[targets]]
         for number, layer in enumerate(self._layers[: max(layers)], start=1):
-            attended = layer.attend(hidden, targets, runs)
+            attended = layer.attend(hidden, targets, attention)
             if number == max(layers):
                 states.append(layer.finish(hidden[targets], attended[targets], None))
             else:
                 hidden = layer.finish(hidden, attended, targets)
                 states.append(hidden[targets])
-        return [states[layer][:wanted] for layer in layers]
+        return [states[layer][:wanted].float() for layer in layers]
 
 
 class _Layer:
@@ -77,18 +73,11 @@ class _Layer:
         self._project = fused(layer.attention.output.dense)
         self._widen = fused(layer.intermediate.dense)
         self._narrow = fused(layer.output.dense)
-        self._attention_norm = layer.attention.output.LayerNorm
-        self._output_norm = layer.output.LayerNorm
+        self._attention_norm = deepcopy(layer.attention.output.LayerNorm).to(state_type(precision))
+        self._output_norm = deepcopy(layer.output.LayerNorm).to(state_type(precision))
 
-    def attend(self, hidden: torch.Tensor, targets: torch.Tensor, runs: list[tuple[int, int]]) -> torch.Tensor:
-        """Each run is (sentences, length): equally long sentences need neither padding nor a mask."""
-        chunks = self._query_key_value(hidden, targets).split([count * length for count, length in runs])
-        attended = []
-        for chunk, (count, length) in zip(chunks, runs, strict=True):
-            query, key, value = chunk.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            heads = torch.nn.functional.scaled_dot_product_attention(query, key, value)
-            attended.append(heads.transpose(1, 2).reshape(count * length, -1))
-        return torch.cat(attended)
+    def attend(self, hidden: torch.Tensor, targets: torch.Tensor, attention: Attention) -> torch.Tensor:
+        return attention(self._query_key_value(hidden, targets).view(len(hidden), 3, self._heads, -1))
 
     def finish(self, hidden: torch.Tensor, attended: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
         hidden = self._attention_norm(self._project(attended, targets).add_(hidden))

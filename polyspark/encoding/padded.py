@@ -1,18 +1,21 @@
-"""The general path: any Hugging Face encoder, run by transformers itself in float32."""
+"""The general path: any Hugging Face encoder, run by transformers itself."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
+import numpy as np
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from polyspark.encoding.pieces import Pieces
+from polyspark.encoding.batches import to_device
+from polyspark.encoding.linear import Precision
+from polyspark.encoding.pieces import Pieces, end_to_end
 
 _CAN_STOP_EARLY = {"bert", "distilbert", "electra", "modernbert", "roberta", "xlm-roberta"}
 
 
 class PaddedModel:
-    def __init__(self, model: PreTrainedModel, depth: int) -> None:
+    def __init__(self, model: PreTrainedModel, depth: int, precision: Precision) -> None:
         stacks = [
             module
             for module in model.modules()
@@ -22,15 +25,17 @@ class PaddedModel:
         # because a final norm, where a model has one, is applied to the last hidden state.
         if len(stacks) == 1 and model.config.model_type in _CAN_STOP_EARLY:
             del stacks[0][depth + 1 :]
-        self._model = model
+        self._model = deepcopy(model).half() if precision == "float16" else model
 
     def __call__(self, batch: Sequence[Pieces], layers: Sequence[int]) -> list[torch.Tensor]:
         """For each layer, the hidden states of all target pieces, in the batch's order."""
-        rows = [torch.tensor(pieces.ids) for pieces in batch]
-        ids = pad_sequence(rows, batch_first=True, padding_value=self._model.config.pad_token_id or 0)
-        mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
-        device = self._model.device
-        output = self._model(input_ids=ids.to(device), attention_mask=mask.to(device), output_hidden_states=True)
-        sentences = [row for row, pieces in enumerate(batch) for _ in pieces.target]
-        positions = [position for pieces in batch for position in pieces.target]
-        return [output.hidden_states[layer][sentences, positions] for layer in layers]
+        pieces, lengths, places = end_to_end(batch)
+        filled = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(filled.shape, self._model.config.pad_token_id or 0)
+        padded[filled] = pieces
+        ids, mask, sentences, positions = (
+            to_device(array, self._model.device)
+            for array in (padded, filled.astype(np.int64), *(axis[places] for axis in filled.nonzero()))
+        )
+        output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        return [output.hidden_states[layer][sentences, positions].float() for layer in layers]

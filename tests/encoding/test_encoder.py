@@ -1,3 +1,6 @@
+import threading
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -5,9 +8,11 @@ import transformers
 
 from polyspark import PolysparkError
 from polyspark.encoding import encoder as encoder_module
+from polyspark.encoding import forward
 from polyspark.encoding.encoder import Encoder
 from polyspark.encoding.int8 import Int8Product
 from polyspark.encoding.linear import fast_precisions
+from polyspark.encoding.packed_bert import PackedBert
 
 from running import TINY
 
@@ -75,7 +80,7 @@ def test_float32_on_request():
 def test_bfloat16_path(monkeypatch):
     if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
         pytest.skip("this processor cannot even emulate bfloat16")
-    monkeypatch.setattr(encoder_module, "fast_precisions", lambda device: ["bfloat16"])
+    monkeypatch.setattr(forward, "fast_precisions", lambda device: ["bfloat16"])
     encoder = Encoder(TINY, depth=2, device="cpu")
     assert encoder.precision == "bfloat16"
     assert least_cosine(encoder.encode(*unmark(SENTENCES), [2]), plain_vectors(TINY, *unmark(SENTENCES))) >= 0.999
@@ -110,7 +115,7 @@ SMALL = {"vocab_size": 30522, "hidden_size": 32, "num_hidden_layers": 4, "num_at
 @pytest.mark.parametrize("layer", [1, 4])
 def test_other_architectures_agree_with_transformers(tmp_path, kind, layer):
     name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL))
-    encoder = Encoder(name, depth=layer)
+    encoder = Encoder(name, depth=layer, device="cpu")
     assert least_cosine(encoder.encode(*unmark(SENTENCES), [layer]), plain_vectors(name, *unmark(SENTENCES))) > 0.99999
     assert encoder.encode(*unmark(["so " * 600 + "[go]"]), [layer]).windowed[0] == (
         kind != "modernbert"
@@ -153,3 +158,144 @@ def test_a_folder_without_a_tokenizer_is_refused(tmp_path):
     transformers.BertModel(transformers.BertConfig(**SMALL)).save_pretrained(tmp_path)
     with pytest.raises(PolysparkError, match="cannot load the encoder"):
         Encoder(str(tmp_path), depth=1)
+
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def device(request, monkeypatch):
+    """The CPU is made to work as a GPU does: in float16, a chunk at a time."""
+    monkeypatch.setattr(forward, "fast_precisions", lambda device: fast_precisions(torch.device("cuda")))
+    monkeypatch.setitem(encoder_module._CHUNK_CHARACTERS, request.param, 40)
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def small_bert(tmp_path_factory):
+    return save_random(tmp_path_factory.mktemp("bert"), transformers.BertConfig(**SMALL))
+
+
+def test_float16_withstands_the_outliers_of_real_weights(device, base_expected):
+    layer = 12 if device == "cuda" else 3  # a CPU emulates float16 slowly
+    encoder = Encoder(BASE, depth=layer, device=device)
+    assert encoder.precision == "float16"
+    assert least_cosine(encoder.encode(*unmark(SENTENCES), [layer]), base_expected) >= 0.9999
+
+
+@pytest.mark.parametrize(
+    ("kind", "heads"), [("bert", 2), ("bert", 8), ("modernbert", 2), ("roberta", 2), ("distilbert", 2), ("albert", 2)]
+)
+def test_every_architecture_gets_float16(tmp_path, device, kind, heads):
+    name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL | {"num_attention_heads": heads}))
+    encoder = Encoder(name, depth=3, device=device)
+    assert encoder.precision == "float16"
+    found = encoder.encode(*unmark(SENTENCES), [0, 3, 1])
+    assert least_cosine(found, plain_vectors(name, *unmark(SENTENCES))) >= 0.9999
+
+
+@needs_gpu
+def test_attention_on_a_gpu_stays_within_each_sentence(tmp_path):
+    name = save_random(tmp_path, transformers.BertConfig(**SMALL, initializer_range=0.2))  # sharp attention
+    inputs = unmark([*SENTENCES, "so " * 500 + "[go]"])
+    found = Encoder(name, depth=2, device="cuda", precision="float32").encode(*inputs, [2])
+    assert found.layers[2] == pytest.approx(plain_vectors(name, *inputs)[:, 2].numpy(), abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize(("word", "precision"), [("gardener", "float16"), ("[CLS]", "float32")])
+def test_what_overflows_float16_is_made_in_float32(tmp_path, device, kind, word, precision):
+    name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL))
+    model, tokenizer = transformers.AutoModel.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
+    with torch.no_grad():  # only this word's first dimension comes near the 5.5 that a norm can give
+        model.embeddings.word_embeddings.weight[tokenizer.convert_tokens_to_ids(word), 0] = 1000
+        model.encoder.layer[0].intermediate.dense.weight[0, 0] = 15_000
+        model.encoder.layer[0].attention.output.LayerNorm.reset_parameters()
+        model.embeddings.LayerNorm.reset_parameters()
+    model.save_pretrained(name)
+    encoder = Encoder(name, depth=2, device=device)
+    assert encoder.precision == precision
+    assert least_cosine(encoder.encode(*unmark(SENTENCES), [2]), plain_vectors(name, *unmark(SENTENCES))) >= 0.999
+
+
+def test_chunks_keep_the_order_and_share_equal_contexts(device, small_bert):
+    encoder = Encoder(small_bert, depth=2, device=device)
+    sentences = ["We [ran]", "[\u200b]" + " " * 999, *SENTENCES, "WE [RAN]" + " " * 500, "[\u200b]"]
+    found = encoder.encode(*unmark(sentences), [2])
+    assert np.flatnonzero(~found.encoded).tolist() == [1, len(sentences) - 1]
+    assert least_cosine(found, plain_vectors(small_bert, *unmark(["We [ran]", *SENTENCES, "We [ran]"]))) >= 0.9999
+    assert (found.layers[2][0] == found.layers[2][-1]).all()
+    assert encoder.encode([], [], [2]).layers[2].shape == (0, 32)
+
+
+def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small_bert, monkeypatch):
+    encoder = Encoder(small_bert, depth=1, device=device)
+    tokenise, run, began, waited = encoder._tokenizer.encode_batch, PackedBert.__call__, threading.Event(), []
+    tokenised, lead = [], []
+
+    def held_back(texts):
+        if tokenised:  # every later chunk needs the first one's forward pass to have begun
+            waited.append(began.wait(30))
+        tokenised.append(texts)
+        return tokenise(texts)
+
+    def noting(*arguments):
+        began.set()
+        lead.append(len(tokenised) - len(lead))
+        return run(*arguments)
+
+    encoder._tokenizer = SimpleNamespace(encode_batch=held_back)
+    monkeypatch.setattr(PackedBert, "__call__", noting)
+    encoder.encode(*unmark([f"[Count] to {n} " + "and on " * 6 for n in range(10)]), [1])
+    assert waited == [True] * 9
+    assert max(lead) <= 3
+
+
+def limit_memory(monkeypatch, most_pieces):
+    """Returns the sizes of the batches refused."""
+    run, refused = PackedBert.__call__, []
+
+    def limited(self, batch, layers):
+        if (size := sum(len(pieces.ids) for pieces in batch)) > most_pieces:
+            refused.append(size)
+            raise torch.OutOfMemoryError
+        return run(self, batch, layers)
+
+    monkeypatch.setattr(PackedBert, "__call__", limited)
+    return refused
+
+
+def test_batches_halve_when_memory_runs_out_and_stay_small(small_bert, monkeypatch):
+    encoder = Encoder(small_bert, depth=2, precision="float32")
+    inputs = unmark([f"[Count] to {n}" for n in range(64)])
+    expected = encoder.encode(*inputs, [1, 2])
+    refused = limit_memory(monkeypatch, 50)
+    for _ in range(2):
+        found = encoder.encode(*inputs, [1, 2])
+        assert all(found.layers[n] == pytest.approx(expected.layers[n], abs=1e-4) for n in (1, 2))
+        assert refused == [320, 160, 80]
+
+
+def test_too_little_memory_is_a_clear_error(small_bert, device, monkeypatch):
+    encoder = Encoder(small_bert, depth=2, device=device)
+    limit_memory(monkeypatch, 50)
+    with pytest.raises(PolysparkError, match=r"even one sentence of 63 pieces.*encoder\.device"):
+        encoder.encode(*unmark(["We [ran]", "so " * 60 + "[go]"]), [2])
+    with pytest.raises(PolysparkError, match="no memory for the encoder"):
+        Encoder(small_bert, depth=2, device=device)
+
+
+@needs_gpu
+def test_a_gpu_that_is_really_full(small_bert):
+    encoder = Encoder(small_bert, depth=2, device="cuda")
+    inputs = unmark([f"[Count] to {n} " + "and on " * 40 for n in range(2000)])
+    expected, budget = encoder.encode(*inputs, [2]).layers[2], encoder._batcher.budget
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + (64 << 20)
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        found = encoder.encode(*inputs, [2]).layers[2]
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert encoder._batcher.budget < budget / 2
+    assert np.abs(found - expected).max() < 0.02

@@ -1,0 +1,63 @@
+"""Chooses the fastest forward pass that is accurate enough for a model, on the device that holds it."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, cast
+
+import torch
+from transformers import BertModel
+
+from polyspark.encoding.linear import Precision, fast_precisions
+from polyspark.encoding.packed_bert import PackedBert, is_plain_bert
+from polyspark.encoding.padded import PaddedModel
+from polyspark.encoding.pieces import Pieces, split_into_pieces
+from polyspark.encoding.pretrained import Pretrained
+
+Forward = Callable[[Sequence[Pieces], Sequence[int]], list[torch.Tensor]]
+
+# Vectors must keep a cosine of 0.999 with float32. How much rounding a model amplifies depends on
+# its weights and the depth, so each fast precision is tried on the spot, with a margin for the
+# rare contexts that are far more sensitive than any probe.
+_PROBE_COSINE = 0.99985
+_PROBE = (
+    "Stir.",
+    "We ran out of milk, so I ran to the shop before it closed.",
+    '"Don\'t," she said; but he had already broken the seal and was reading aloud.',
+    "Prices (adjusted for inflation) fell by 3.5% in 1998, whereas output kept growing.",
+    "Als der Regen endlich aufhörte, fingen die Kinder wieder zu spielen an.",
+)
+
+
+class Choice(NamedTuple):
+    precision: Precision
+    forward: Forward
+    on_overflow: Forward | None = None  # float16 ends at 65,504, which a context unlike the probe's may pass
+
+
+def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool) -> Choice:
+    network = pretrained.network
+    plain = PaddedModel(network, depth, "float32")
+    precisions = [] if exact else fast_precisions(network.device)
+    build: Callable[[Precision], Forward]
+    if is_plain_bert(network):
+        build = partial(PackedBert, cast(BertModel, network), depth)
+    else:
+        build = partial(PaddedModel, network, depth)
+        precisions = [precision for precision in precisions if precision == "float16"]
+
+    probe, layers = _probe(pretrained), range(depth + 1)
+    for precision in precisions if probe else []:
+        candidate = build(precision)
+        found, expected = torch.cat(candidate(probe, layers)), torch.cat(plain(probe, layers))
+        if torch.cosine_similarity(found, expected).min() >= _PROBE_COSINE:
+            return Choice(precision, candidate, plain if precision == "float16" else None)
+    return Choice("float32", build("float32"))
+
+
+def _probe(pretrained: Pretrained) -> list[Pieces]:
+    words = [word for text in _PROBE for word in re.finditer(r"\w+", text)][::3]
+    texts, spans = [word.string for word in words], [word.span() for word in words]
+    [chunk] = split_into_pieces(pretrained.tokenizer, texts, spans, pretrained.most_pieces, math.inf)
+    return [pieces for pieces in chunk.values() if pieces.target]
