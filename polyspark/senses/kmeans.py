@@ -6,16 +6,21 @@ Moving a point updates S by one row of G. So once G is known, no restart, seed o
 vectors' hundreds of dimensions again.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled
+from polyspark.senses.gram import exact_gram
 
 Labels = NDArray[np.int64]
 Doubles = NDArray[np.float64]
+AllSums = Callable[[Labels], Doubles]  # from each restart's labels to its S, faster than row by row
 
-_MOST_POINTS = 10_000  # G then takes 400 MB
+MOST_POINTS = 10_000  # G then takes 400 MB
 _MOST_ROUNDS = 300
+_FEW_MOVES = 100
 
 
 class KMeans:
@@ -23,7 +28,7 @@ class KMeans:
 
     def __init__(self, points: NDArray[np.float32], gram: NDArray[np.float32] | None = None) -> None:
         self._points = points
-        self._gram = _exact_gram(points) if gram is None and len(points) <= _MOST_POINTS else gram
+        self._gram = exact_gram(points) if gram is None and len(points) <= MOST_POINTS else gram
 
     def subset(self, rows: NDArray[np.intp]) -> "KMeans":
         if len(rows) == len(self._points):
@@ -33,9 +38,9 @@ class KMeans:
     def refine(self, labels: Labels) -> Labels:
         """Lloyd's rounds from the given clusters, for up to 10,000 points."""
         assert self._gram is not None
-        return by_size(_lloyd(self._gram, labels.copy())[0])
+        return by_size(_lloyd(self._gram, labels, _sums(self._gram, labels), _MOST_ROUNDS)[0])
 
-    def fit(self, k: int, seed: int, restarts: int) -> Labels:
+    def fit(self, k: int, seed: int, restarts: int, all_sums: AllSums | None = None) -> Labels:
         """Labels from 0, the largest cluster first. None is empty, so there may be fewer than k."""
         k = min(k, len(self._points))
         random = np.random.default_rng(seed)
@@ -45,9 +50,23 @@ class KMeans:
             model = MiniBatchKMeans(k, batch_size=4096, n_init=restarts, random_state=random.integers(2**32))
             labels = model.fit_predict(self._points)
         else:
-            draws = random.random((restarts, k, 2 + int(np.log(k))))
-            labels, _ = min((_lloyd(self._gram, _plus_plus(self._gram, d)) for d in draws), key=lambda fit: fit[1])
+            starts = _starts(self._gram, random.random((restarts, k, 2 + int(np.log(k)))))
+            state = _early_rounds(starts, all_sums) if all_sums else (starts, None, _MOST_ROUNDS)
+            labels = _best_of(self._gram, *state)
         return by_size(labels)
+
+
+def _early_rounds(labels: Labels, all_sums: AllSums) -> tuple[Labels, Doubles, int]:
+    """All restarts in step, for as long as many points move. Returns their labels, S and the rounds left."""
+    sums, rounds = all_sums(labels), _MOST_ROUNDS
+    # Receiving a row of S takes about as long as moving a point.
+    worthwhile = _FEW_MOVES + sums.shape[0] * sums.shape[1]
+    while rounds:
+        following = np.stack(list(map(_reassign, labels, sums)))
+        if np.count_nonzero(following != labels) <= worthwhile:
+            break
+        labels, sums, rounds = following, all_sums(following), rounds - 1
+    return labels, sums, rounds
 
 
 def by_size(labels: NDArray[np.integer]) -> Labels:
@@ -57,7 +76,7 @@ def by_size(labels: NDArray[np.integer]) -> Labels:
 
 
 def means(points: NDArray[np.float32], labels: Labels) -> NDArray[np.float32]:
-    return np.array([points[labels == c].mean(axis=0, dtype=np.float64) for c in range(labels.max() + 1)], np.float32)
+    return (_sums(points, labels) / np.bincount(labels)[:, None]).astype(np.float32)
 
 
 def unit_length(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -74,28 +93,22 @@ def _submatrix(gram: NDArray[np.float32], rows: NDArray[np.intp]) -> NDArray[np.
     return part
 
 
-def _exact_gram(points: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Of the points centred and scaled to 20-bit integers.
-
-    Their dot products are exact in float64, so the result is the same in whatever order a
-    machine's BLAS adds, and equal points are at a distance of exactly 0.
-    """
-    grid = points - points.mean(axis=0, dtype=np.float64)
-    grid = np.rint(grid * (2**20 / (np.abs(grid).max() or 1)))
-    gram = np.empty((len(grid), len(grid)), np.float32)
-    for start in range(0, len(grid), 1024):
-        gram[start : start + 1024] = grid[start : start + 1024] @ grid.T
-    return gram
+@compiled
+def _starts(gram: NDArray[np.float32], draws: Doubles) -> Labels:
+    """All restarts in one call: with few points, threads would otherwise spend their time queueing for the GIL."""
+    starts = np.zeros((len(draws), len(gram)), np.int64)
+    for restart in range(len(draws)):
+        _plus_plus(gram, draws[restart], starts[restart])
+    return starts
 
 
 @compiled
-def _plus_plus(gram: NDArray[np.float32], draws: Doubles) -> Labels:
+def _plus_plus(gram: NDArray[np.float32], draws: Doubles, labels: Labels) -> None:
     """Label each point by its nearest starting point. `draws` holds the random trials for each of those."""
     n = len(gram)
     norms = np.diag(gram).astype(np.float64)
     first = int(draws[0, 0] * n)
     nearest = np.maximum(norms + norms[first] - 2.0 * gram[first], 0.0)
-    labels = np.zeros(n, np.int64)
     for cluster in range(1, len(draws)):
         cumulative = np.cumsum(nearest)
         if cumulative[-1] == 0:  # every point is a copy of a chosen one
@@ -112,44 +125,78 @@ def _plus_plus(gram: NDArray[np.float32], draws: Doubles) -> Labels:
             distance = max(norms[i] + norms[best] - 2.0 * gram[best, i], 0.0)
             if distance < nearest[i]:
                 nearest[i], labels[i] = distance, cluster
-    return labels
 
 
 @compiled
-def _lloyd(gram: NDArray[np.float32], labels: Labels) -> tuple[Labels, float]:
-    """The labels at convergence, and their inertia less a constant."""
-    n, k = len(gram), labels.max() + 1
-    sums, sizes, totals = np.zeros((k, n)), np.zeros(k), np.zeros(k)
-    for i in range(n):
-        sizes[labels[i]] += 1
-        _add(sums[labels[i]], gram[i], 1.0)
-    least, nearest = np.empty(n), labels.copy()
-    for turn in range(_MOST_ROUNDS + 1):
-        totals[:] = 0
-        for i in range(n):
-            totals[labels[i]] += sums[labels[i], i]
-        least[:] = np.inf
-        for cluster in range(k):
-            if sizes[cluster]:
-                offset, slope, row = totals[cluster] / sizes[cluster] ** 2, 2 / sizes[cluster], sums[cluster]
-                for i in range(n):
-                    distance = offset - slope * row[i]
-                    nearest[i] = cluster if distance < least[i] else nearest[i]
-                    least[i] = distance if distance < least[i] else least[i]
-        moved = False
-        for i in range(n if turn < _MOST_ROUNDS else 0):
-            if nearest[i] != labels[i] and sizes[labels[i]] > 1:
-                _add(sums[labels[i]], gram[i], -1.0)
-                _add(sums[nearest[i]], gram[i], 1.0)
-                sizes[labels[i]] -= 1
-                sizes[nearest[i]] += 1
-                labels[i], moved = nearest[i], True
+def _best_of(gram: NDArray[np.float32], starts: Labels, sums: Doubles | None, rounds: int) -> Labels:
+    best, least = starts[0], np.inf
+    for restart in range(len(starts)):
+        own = _sums(gram, starts[restart]) if sums is None else sums[restart]
+        labels, inertia = _lloyd(gram, starts[restart], own, rounds)
+        if inertia < least:
+            best, least = labels, inertia
+    return best
+
+
+@compiled
+def _lloyd(gram: NDArray[np.float32], labels: Labels, sums: Doubles, rounds: int) -> tuple[Labels, float]:
+    """The labels at convergence, and their inertia less a constant. Updates `sums`."""
+    for _ in range(rounds):
+        following, moved = _reassign(labels, sums), False
+        for i in range(len(labels)):
+            if following[i] != labels[i]:
+                _move(gram[i], sums[labels[i]], sums[following[i]])
+                moved = True
         if not moved:
             break
+        labels = following
+    sizes, totals = _sizes_and_totals(labels, sums)
     return labels, -np.sum(totals / np.maximum(sizes, 1))
 
 
 @compiled
-def _add(total: Doubles, row: NDArray[np.float32], sign: float) -> None:
-    for i in range(len(total)):
-        total[i] += sign * row[i]
+def _reassign(labels: Labels, sums: Doubles) -> Labels:
+    """Each point's nearest cluster, except that a cluster's last point stays."""
+    sizes, totals = _sizes_and_totals(labels, sums)
+    least, nearest = np.full(len(labels), np.inf), labels.copy()
+    for cluster in range(len(sums)):
+        if sizes[cluster]:
+            offset, slope, row = totals[cluster] / sizes[cluster] ** 2, 2 / sizes[cluster], sums[cluster]
+            for i in range(len(labels)):
+                distance = offset - slope * row[i]
+                nearest[i] = cluster if distance < least[i] else nearest[i]
+                least[i] = distance if distance < least[i] else least[i]
+    for i in range(len(labels)):
+        if nearest[i] != labels[i]:
+            if sizes[labels[i]] == 1:
+                nearest[i] = labels[i]
+            sizes[labels[i]] -= 1
+            sizes[nearest[i]] += 1
+    return nearest
+
+
+@compiled
+def _sizes_and_totals(labels: Labels, sums: Doubles) -> tuple[Doubles, Doubles]:
+    sizes, totals = np.zeros(len(sums)), np.zeros(len(sums))
+    for i in range(len(labels)):
+        sizes[labels[i]] += 1
+        totals[labels[i]] += sums[labels[i], i]
+    return sizes, totals
+
+
+@compiled
+def _sums(rows: NDArray[np.float32], labels: Labels) -> Doubles:
+    """Of each cluster's rows."""
+    sums = np.zeros((labels.max() + 1, rows.shape[1]))
+    for r in range(len(rows)):
+        total, row = sums[labels[r]], rows[r]
+        for i in range(len(row)):
+            total[i] += row[i]
+    return sums
+
+
+@compiled
+def _move(row: NDArray[np.float32], source: Doubles, target: Doubles) -> None:
+    for i in range(len(row)):
+        source[i] -= row[i]
+        target[i] += row[i]

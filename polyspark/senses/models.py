@@ -13,7 +13,8 @@ from polyspark.errors import PolysparkError
 from polyspark.files import stat
 from polyspark.parallel import map_threads
 from polyspark.senses.inducers import Method, Vectors, fit_centres, nearest
-from polyspark.senses.kmeans import KMeans, Labels, by_size, means
+from polyspark.senses.kmeans import Labels, by_size, means
+from polyspark.senses.verb_kmeans import cluster_verb
 from polyspark.senses.word2vec import read_vectors
 from polyspark.senses.wordnet import sense_count
 from polyspark.store.fingerprint import seed_for
@@ -92,6 +93,7 @@ class MultiPrototype:
     fallback_k: int = 1
     method: Method | None = None  # finds k itself
     settings: SenseSettings = field(default_factory=SenseSettings)
+    use_gpu: bool = False  # if the worker has one; the senses are the same
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
         return map_threads(self._senses, verbs, threads)
@@ -106,7 +108,9 @@ class MultiPrototype:
         if self.method is not None:
             return by_size(nearest(vectors, fit_centres(self.method, vectors, self.settings, seed)))
         k = self.k or sense_count(lemma) or self.fallback_k
-        return KMeans(vectors).fit(k, seed, _RESTARTS) if k > 1 else np.zeros(len(vectors), np.int64)
+        if k == 1:
+            return np.zeros(len(vectors), np.int64)
+        return cluster_verb(vectors, k, seed, _RESTARTS, use_gpu=self.use_gpu)
 
 
 def mpro_method(config: Config) -> Method | None:
@@ -145,6 +149,5 @@ def build_paper1_model(
         case "aggr":
             return MultiPrototype(config.seed, k=1)
         case _:
-            return MultiPrototype(
-                config.seed, config.mpro.k, config.mpro.fallback_k, mpro_method(config), config.senses
-            )
+            mpro, use_gpu = config.mpro, config.encoder.device != "cpu"
+            return MultiPrototype(config.seed, mpro.k, mpro.fallback_k, mpro_method(config), config.senses, use_gpu)
