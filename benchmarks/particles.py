@@ -9,8 +9,10 @@ from collections import Counter
 from pathlib import Path
 
 from polyspark.config import build_config
+from polyspark.corpus.listing import list_files
 from polyspark.corpus.reader import SplitReader
-from polyspark.corpus.splits import list_splits
+from polyspark.corpus.splits import split_files
+from polyspark.corpus.streams import OpenFile
 from polyspark.skipped import Skipped
 
 from convert import sentences
@@ -21,10 +23,11 @@ def joins(path: Path) -> set[tuple[int, int]]:
     corpus = {"path": str(path), "format": "conllu"}
     config = build_config({"output": "unused", "language": "de", "corpora": corpus, "targets": {"min_count": 1}})
     found, offset = set(), 0
-    for split in list_splits(config)[0]:
-        for block in SplitReader(split, Skipped()):
-            found |= {(offset + p, offset + verb) for verb, p in enumerate(block.particles.tolist()) if p >= 0}
-            offset += len(block.tokens)
+    with OpenFile() as open_file:
+        for split in split_files(list_files(config)[0]):
+            for block in SplitReader(split, open_file, Skipped()):
+                found |= {(offset + p, offset + verb) for verb, p in enumerate(block.particles.tolist()) if p >= 0}
+                offset += len(block.tokens)
     return found
 
 

@@ -17,11 +17,13 @@ from pathlib import Path
 from lxml import etree
 
 from polyspark.config import Config, build_config
-from polyspark.corpus.splits import list_splits
+from polyspark.corpus.listing import list_files
+from polyspark.corpus.splits import split_files
 from polyspark.evaluation.gold import read_classes
 from polyspark.job import Job
 from polyspark.pipeline import run_pipeline
 from polyspark.run import Run
+from polyspark.sampling.reservoir import with_reserve
 from polyspark.sampling.scan import Scanner
 
 from convert import write_bnc, write_vertical
@@ -98,7 +100,9 @@ def compare(format: str, path: Path, loop: Callable[[Path, Reservoirs], None], g
         job = Job(config)
         job.folder.claim()
         targets = tuple(read_classes(gold).verbs)
-        Scanner(job.folder, "scans", targets, config.seed, config.per_target)(list_splits(config)[0])
+        Scanner(job.folder, "scans", targets, config.seed, with_reserve(config.per_target), {})(
+            split_files(list_files(config)[0])
+        )
 
     def theirs() -> Reservoirs:
         found = Reservoirs(read_classes(gold).verbs)

@@ -19,7 +19,7 @@ from joblib import cpu_count
 from scipy.stats import spearmanr
 
 from polyspark.config import load_config
-from polyspark.corpus.splits import list_splits
+from polyspark.corpus.listing import list_files
 from polyspark.engines.choice import sampling_engine
 from polyspark.evaluation.gold_sets import read_gold_sets
 from polyspark.evaluation.pairs import RatedPairs
@@ -54,7 +54,7 @@ def main(scratch: Path) -> None:
     config = load_config(sys.argv[1], [*sys.argv[2:], f"output={scratch / 'run'}"])
     job, settings, threads = Job(config), config.skipgram, cpu_count()
     index = build_index(
-        job, lambda: sampling_engine(config), list_splits(config)[0], list(run_pipeline(config, "sample").sample.verbs)
+        job, lambda: sampling_engine(config), list_files(config)[0], list(run_pipeline(config, "sample").sample.verbs)
     )
     vocabulary, golds = Vocabulary(job.folder, index.vocabulary), read_gold_sets(config).similarity
 

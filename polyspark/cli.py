@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Settings that replace the file's.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")]
+RunLocation = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -51,27 +54,27 @@ def demo(
 
 
 @app.command()
-def run(config: ConfigFile, overrides: Overrides = None) -> None:
+def run(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
     """Run every stage that is out of date, and write report.html."""
-    _run_until("evaluate", config, overrides)
+    _run_until("evaluate", config, overrides, dry_run)
 
 
 @app.command()
-def sample(config: ConfigFile, overrides: Overrides = None) -> None:
+def sample(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
     """Count the targets and sample their contexts; for skip-gram models, also index the corpora."""
-    _run_until("sample", config, overrides)
+    _run_until("sample", config, overrides, dry_run)
 
 
 @app.command()
-def induce(config: ConfigFile, overrides: Overrides = None) -> None:
+def induce(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
     """Run up to the token vectors and senses."""
-    _run_until("induce", config, overrides)
+    _run_until("induce", config, overrides, dry_run)
 
 
 @app.command()
-def evaluate(config: ConfigFile, overrides: Overrides = None) -> None:
+def evaluate(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
     """Run up to the classes and their scores."""
-    _run_until("evaluate", config, overrides)
+    _run_until("evaluate", config, overrides, dry_run)
 
 
 @app.command()
@@ -94,32 +97,48 @@ def score(
 
 
 @app.command()
-def status(
-    location: Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")], as_json: AsJson = False
-) -> None:
-    """Show what is done, and what the last command did."""
+def status(location: RunLocation, as_json: AsJson = False) -> None:
+    """Show what is done, what the last command did, and how the senses last changed."""
+    from polyspark.report.summary import status_of
     from polyspark.report.terminal import print_summary
 
     with _errors_as_messages():
         stored = open_run(location)
         if as_json:
-            manifest = stored.manifest.model_dump()
-            print(json.dumps(manifest["counters"] | manifest | {"stages": list(manifest["stages"])}, indent=2))
+            print(json.dumps(status_of(stored), indent=2))
         else:
             print_summary(stored)
 
 
-def _run_until(stage: Stage, config_file: str, overrides: list[str] | None) -> None:
-    from polyspark.config import load_config
+@app.command()
+def gc(location: RunLocation, dry_run: DryRun = False) -> None:
+    """Remove the files that polyspark wrote and no longer needs."""
+    from polyspark.store.folder import RunFolder
+    from polyspark.store.garbage import collect_garbage
 
     with _errors_as_messages():
-        _execute(load_config(config_file, overrides or ()), stage)
+        garbage = collect_garbage(RunFolder.at(location), dry_run=dry_run)
+    print(f"{'Would remove' if dry_run else 'Removed'} {len(garbage.files):,} file(s), {garbage.size / 1e6:,.1f} MB")
+
+
+def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:
+    with _errors_as_messages():
+        from polyspark.config import load_config
+
+        config = load_config(config_file, overrides or ())
+        if dry_run:
+            from polyspark.plan import plan_pipeline
+            from polyspark.report.terminal import print_plan
+
+            print_plan(plan_pipeline(config, stage))
+        else:
+            _execute(config, stage)
 
 
 def _execute(config: Config, until: Stage) -> None:
     from polyspark.pipeline import run_pipeline
-    from polyspark.report.page import REPORT
     from polyspark.report.terminal import print_summary, progress_bars
+    from polyspark.store.records import REPORT
 
     with progress_bars() as progress:
         result = run_pipeline(config, until, progress)
@@ -130,8 +149,15 @@ def _execute(config: Config, until: Stage) -> None:
 
 @contextmanager
 def _errors_as_messages() -> Iterator[None]:
+    # A scheduler's SIGTERM gets the same orderly end as Ctrl-C.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except PolysparkError as error:
         print(f"polyspark: error: {error}", file=sys.stderr)
         raise typer.Exit(1) from error
+    except KeyboardInterrupt as interruption:
+        print("polyspark: interrupted; the same command takes up the finished work", file=sys.stderr)
+        raise typer.Exit(130) from interruption
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,6 +1,7 @@
 """A run's settings: a YAML file and KEY=VALUE overrides, checked before any work starts."""
 
 import codecs
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +21,8 @@ from pydantic import (
     model_validator,
 )
 
-from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.errors import PolysparkError, did_you_mean, without_credentials
+from polyspark.files import absolute
 
 
 def _as_list(value: Any) -> Any:
@@ -35,7 +37,7 @@ def _absolute(path: str) -> str:
     """Workers have other working directories than the driver."""
     if not path.strip():
         raise ValueError("a path cannot be empty")
-    return path if "://" in path else str(Path(path).expanduser().absolute())
+    return absolute(path)
 
 
 def _regular_expression(pattern: str) -> str:
@@ -60,6 +62,7 @@ AnnotatingModel = Literal["hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birc
 SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
 ModelName = Literal["random", "static", EncoderModel, SkipGramModel]
 ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
+TOKEN_VECTOR_MODELS = ("aggr", "mpro")  # those for which the sample is encoded
 TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
 
 
@@ -89,7 +92,7 @@ class Corpus(Section):
     @classmethod
     def _name_after_path(cls, data: Any) -> Any:
         if isinstance(data, dict) and "name" not in data:
-            parts = [part for part in str(data.get("path")).split("/") if part and "*" not in part]
+            parts = [part for part in without_credentials(str(data.get("path"))).split("/") if part and "*" not in part]
             return {**data, "name": parts[-1] if parts else "corpus"}
         return data
 
@@ -234,7 +237,7 @@ class Config(Section):
     def per_target(self) -> int:
         """By default as many contexts as paper 2 fits on, if no encoder has to read them; else paper 1's 100."""
         fitted = any(name in ANNOTATING_MODELS for name in self.models)
-        encoded = any(name in ("aggr", "mpro") for name in self.models)
+        encoded = any(name in TOKEN_VECTOR_MODELS for name in self.models)
         return self.sample.per_target or (self.senses.fit_contexts if fitted and not encoded else 100)
 
     def baseline_of(self, model: str) -> ModelName | None:
@@ -248,6 +251,11 @@ class Config(Section):
         """`models`, and the baselines that scoring them needs."""
         baselines = [self.baseline_of(model) for model in self.models if self.evaluate.has_gold]
         return list(dict.fromkeys([*self.models, *filter(None, baselines)]))
+
+    def stored_form(self) -> dict[str, Any]:
+        """Without credentials, which spark.conf may hold too."""
+        settings = json.loads(without_credentials(self.model_dump_json(exclude={"spark": {"conf"}})))
+        return settings | {"sample": settings["sample"] | {"per_target": self.per_target}}
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# A secret may hold a slash, but `host:9000/a@b` has a port and no secret.
+LOGIN = r'([^/\s:@"]*):(?!\d{1,5}/)([^\s@"]*)@'
+
 
 class PolysparkError(Exception):
     """Bad input or set-up. The message names the file and the cause, and is shown without a traceback."""
@@ -13,7 +16,7 @@ class PolysparkError(Exception):
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s:@]*:[^\s@]*@", "", text)
+    return re.sub(rf"(?<=://){LOGIN}", "", text)
 
 
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:

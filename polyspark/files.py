@@ -1,17 +1,21 @@
 """Opening, listing and naming files, on disk or behind a URI."""
 
+import io
 import lzma
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from functools import cache
+from pathlib import Path
+from typing import IO, NamedTuple
+from urllib.parse import quote, unquote
 
-import smart_open
 from isal import igzip
 from isal.igzip_lib import IsalError
 from pyarrow import fs
 
-from polyspark.errors import PolysparkError
+from polyspark.errors import LOGIN, PolysparkError
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError
@@ -19,46 +23,126 @@ else:
     from backports.zstd import ZstdError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_URI = re.compile(rf"(\w+)://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)
+_REQUEST_BYTES = 8 << 20  # each read from an object store is a request
+_PROBE_BYTES = 2 << 20
+
+
+class Uri(NamedTuple):
+    """Unlike urlsplit, this takes a path as it is typed, and a secret with a slash in it."""
+
+    scheme: str
+    user: str
+    secret: str
+    host: str
+    path: str
+
+
+def parse_uri(location: str) -> Uri | None:
+    match = _URI.fullmatch(location)
+    if match is None:
+        return None
+    scheme, user, secret, host, path = match.groups("")
+    return Uri(scheme.lower(), unquote(user), unquote(secret), host, path)
+
+
+def absolute(location: str) -> str:
+    if location.startswith("file://"):
+        location = unquote(location.removeprefix("file://"))
+    return location.rstrip("/") if parse_uri(location) else str(Path(location).expanduser().absolute())
 
 
 def locate(location: str) -> tuple[fs.FileSystem, str]:
-    if "://" not in location:
+    uri = parse_uri(location)
+    if uri is None:
         return fs.LocalFileSystem(), location
     try:
-        return tuple(fs.FileSystem.from_uri(location))
+        filesystem, root = _connect(uri._replace(path=""))
     except (OSError, ValueError) as error:
+        raise PolysparkError(f"{location}: {error}") from error
+    return filesystem, f"{root.rstrip('/')}/{uri.path}".rstrip("/")
+
+
+@cache
+def _connect(uri: Uri) -> tuple[fs.FileSystem, str]:
+    login = f"{quote(uri.user, safe='')}:{quote(uri.secret, safe='')}@" if uri.user else ""
+    options = "?allow_delayed_open=true" if uri.scheme == "s3" else ""  # one request for a small file, not three
+    return tuple(fs.FileSystem.from_uri(f"{uri.scheme}://{login}{uri.host}/{options}"))
+
+
+@contextmanager
+def named_errors(location: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
         raise PolysparkError(f"{location}: {error}") from error
 
 
 def stat(location: str) -> fs.FileInfo:
     filesystem, path = locate(location)
-    info = filesystem.get_file_info(path)
+    with named_errors(location):
+        info = filesystem.get_file_info(path)
     if info.type == fs.FileType.NotFound:
         raise PolysparkError(f"{location}: no such file or folder")
     return info
 
 
+def walk(location: str, *, recursive: bool) -> dict[str, fs.FileInfo]:
+    """What a folder holds, by name within it and in that order; nothing if there is no such folder."""
+    filesystem, path = locate(location)
+    with named_errors(location):
+        entries = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=recursive))
+    return {entry.path[len(path) :].lstrip("/"): entry for entry in sorted(entries, key=lambda entry: entry.path)}
+
+
 def list_folder(location: str) -> list[str]:
     """The files directly in it; none if it is a file."""
-    if stat(location).is_file:
-        return []
-    filesystem, path = locate(location)
-    entries = filesystem.get_file_info(fs.FileSelector(path))
-    return sorted(f"{location.rstrip('/')}/{entry.base_name}" for entry in entries if entry.is_file)
+    entries = {} if stat(location).is_file else walk(location, recursive=False)
+    return [f"{location.rstrip('/')}/{name}" for name, entry in entries.items() if entry.is_file]
 
 
 @contextmanager
 def open_bytes(location: str) -> Iterator[IO[bytes]]:
     """Decompressed by suffix. Whatever goes wrong while reading is reported under the file's name."""
-    gzipped = location.lower().endswith(".gz")
+    with _open_raw(location) as raw:
+        yield _inflating(raw, location)
+
+
+def estimate_inflated_size(location: str, size: int) -> int:
+    """From how well the file's start is compressed."""
+    with _open_raw(location) as raw:
+        stream, inflated = _inflating(raw, location), 0
+        while raw.tell() < _PROBE_BYTES and (chunk := stream.read(1 << 18)):
+            inflated += len(chunk)
+        return inflated * size // max(raw.tell(), 1)
+
+
+@contextmanager
+def _open_raw(location: str) -> Iterator[IO[bytes]]:
     try:
-        with smart_open.open(location, "rb", compression="disable" if gzipped else "infer_from_extension") as raw:
-            yield igzip.open(raw) if gzipped else raw  # isal inflates about three times as fast as zlib
+        if parse_uri(location) is None:
+            raw = Path(location).open("rb")  # noqa: SIM115
+        else:
+            filesystem, path = locate(location)
+            raw = io.BufferedReader(filesystem.open_input_file(path), _REQUEST_BYTES)
+        with raw:
+            yield raw
     except EOFError as error:
         raise PolysparkError(f"{location}: the file is cut off: its compressed data ends early") from error
-    except (OSError, IsalError, lzma.LZMAError, ZstdError, ImportError) as error:  # type: ignore[misc]
+    except (OSError, IsalError, lzma.LZMAError, ZstdError) as error:  # type: ignore[misc]
         cause = getattr(error, "strerror", None) or error
         raise PolysparkError(f"{location}: cannot read the file: {cause}") from error
+
+
+def _inflating(raw: IO[bytes], location: str) -> IO[bytes]:
+    suffix = Path(location).suffix.lower()
+    if suffix == ".gz":
+        return igzip.open(raw)  # isal inflates about three times as fast as zlib
+    if suffix not in COMPRESSED:
+        return raw
+    from smart_open.compression import compression_wrapper  # slow to import
+
+    return compression_wrapper(raw, "rb", suffix)
 
 
 def read_lines(location: str) -> list[str]:

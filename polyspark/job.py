@@ -13,6 +13,7 @@ class Job:
     config: Config
     progress: Progress = silent
     counters: Counters = field(default_factory=Counters)
+    scanned: set[str] = field(default_factory=set)  # the keys of the files, each of which counts once
 
     @property
     def folder(self) -> RunFolder:

@@ -1,8 +1,7 @@
 """Reading a run's published results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
@@ -21,6 +20,7 @@ from polyspark.store.records import (
     Manifest,
     SampleRecord,
 )
+from polyspark.store.senses import CHANGES, read_senses
 from polyspark.store.shards import Shard, read_shards
 
 Variant = TypeVar("Variant", Inventory, Classing)
@@ -33,7 +33,7 @@ class Run:
     """
 
     def __init__(self, location: str, manifest: Manifest | None = None) -> None:
-        self.folder = RunFolder(location if "://" in location else str(Path(location).expanduser().absolute()))
+        self.folder = RunFolder.at(location)
         self.folder.check()
         manifest = manifest or self.folder.read_record(MANIFEST, Manifest)
         if manifest is None:
@@ -68,12 +68,12 @@ class Run:
     def senses(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
         inventory = self._variant(self.induction.inventories, model, layer)
-        return self._read(inventory.verbs, lemma, ["lemma", "sense_id", "share", "vector"])
+        return self._senses(inventory, lemma, ["share", "vector"])
 
     def assignments(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """The sense of each sampled context."""
         inventory = self._variant(self.induction.inventories, model, layer)
-        senses = self._read(inventory.verbs, lemma, ["lemma", "sense_id", "context_ids"]).combine_chunks()
+        senses = self._senses(inventory, lemma, ["context_ids"]).combine_chunks()
         table = senses.drop_columns("context_ids").take(pc.list_parent_indices(senses["context_ids"]))
         table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
@@ -82,6 +82,21 @@ class Run:
         """The class of each sense; class 1 is the largest."""
         table = self.folder.read_table(self._variant(self.evaluation.classings, model, layer).file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
+
+    def changes(self, update: int = -1, lemma: str | None = None) -> pa.Table:
+        """The senses that appeared, vanished or shifted in share in an update, by default the last."""
+        updates = self.induction.updates
+        if not updates and update == -1:
+            return CHANGES.empty_table()
+        if not -len(updates) <= update < len(updates):
+            raise PolysparkError(f"{self.folder.location}: has had {len(updates)} update(s), counted from 0")
+        table = self.folder.read_table(updates[update].changes)
+        return table if lemma is None else table.filter(pc.field("lemma") == normal_form(lemma))
+
+    def complete(self) -> "Run":
+        """This run or, between `polyspark sample` and `evaluate`, the last result that had all stages."""
+        earlier = self.manifest.last_complete
+        return Run(self.folder.location, earlier) if earlier else self
 
     def metrics(self) -> pa.Table:
         """The scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
@@ -117,11 +132,11 @@ class Run:
     def _record(self, stage: str, kind: type[Record]) -> Record:
         name = self.manifest.stages.get(stage)
         if name is None:
-            raise PolysparkError(f"{self.folder.location}: `polyspark {stage}` has not been run on the present sample")
-        record = self.folder.read_record(name, kind)
-        if record is None:
-            raise PolysparkError(f"{self.folder.location}/{name}: the file is missing")
-        return record
+            advice = "; complete() gives the last result with all stages" if self.manifest.last_complete else ""
+            raise PolysparkError(
+                f"{self.folder.location}: `polyspark {stage}` has not been run on the present sample{advice}"
+            )
+        return self.folder.require_record(name, kind)
 
     def _lemmas(self, lemma: str | None) -> list[str]:
         if lemma is None:
@@ -130,10 +145,18 @@ class Run:
             raise PolysparkError(f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}")
         return [normal_form(lemma)]
 
-    def _read(self, shards: Mapping[str, Shard], lemma: str | None, columns: list[str] | None = None) -> pa.Table:
-        if chosen := [shards[name] for name in self._lemmas(lemma) if name in shards]:
-            return pa.concat_tables(read_shards(self.folder, chosen, columns))
-        [any_verb] = read_shards(self.folder, list(shards.values())[:1], columns)
+    def _read(self, shards: Mapping[str, Shard], lemma: str | None) -> pa.Table:
+        return self._gather(shards, lemma, lambda lemmas: read_shards(self.folder, [shards[name] for name in lemmas]))
+
+    def _senses(self, inventory: Inventory, lemma: str | None, columns: list[str]) -> pa.Table:
+        return self._gather(inventory.verbs, lemma, lambda lemmas: read_senses(self.folder, inventory, lemmas, columns))
+
+    def _gather(
+        self, present: Collection[str], lemma: str | None, read: Callable[[list[str]], Iterable[pa.Table]]
+    ) -> pa.Table:
+        if chosen := [name for name in self._lemmas(lemma) if name in present]:
+            return pa.concat_tables(read(chosen))
+        [any_verb] = read(list(present)[:1])
         return any_verb.schema.empty_table()
 
     def _variant(self, variants: Sequence[Variant], model: str, layer: int | None) -> Variant:

@@ -7,6 +7,7 @@ from lxml import html
 
 from polyspark import PolysparkError, open_run
 from polyspark.encoding.worker import EncodeTask
+from polyspark.store.garbage import collect_garbage
 
 from corpora import conllu
 from running import DEMO, TINY, run, sample
@@ -36,7 +37,7 @@ def test_an_edited_corpus_is_read_again(tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_result(tmp_path, monkeypatch):
-    monkeypatch.setattr("polyspark.senses.stage._CONTEXTS_PER_THREAD", 20)
+    monkeypatch.setattr("polyspark.encoding.stage._CONTEXTS_PER_THREAD", 20)
     unbroken = run(tmp_path / "unbroken")
 
     def interrupt_second_task(task, done=[], encode=EncodeTask.run):  # noqa: B006
@@ -73,6 +74,8 @@ def test_later_stages_stay_published_only_while_they_fit_the_sample(tmp_path):
     assert sample(tmp_path / "run").senses("mpro").equals(senses)
     with pytest.raises(PolysparkError, match="polyspark induce"):
         sample(tmp_path / "run", sample={"per_target": 2}).senses("mpro")
+    collect_garbage(open_run(tmp_path / "run").folder)
+    assert open_run(tmp_path / "run").complete().senses("mpro").equals(senses)
     assert counters(run(tmp_path / "run")) == (0, 0, 0)
     assert "per_target: 100" in (tmp_path / "run/report.html").read_text()
 

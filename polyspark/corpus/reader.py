@@ -1,30 +1,31 @@
 """Streams one split as blocks of whole sentences, and says what was wrong with it."""
 
 import codecs
+import math
 import unicodedata
 from collections.abc import Iterator
-from typing import IO
 
 import numpy as np
 
+from polyspark.cancellation import check_cancelled
 from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block
 from polyspark.corpus.bytewise import Bytes, copy
 from polyspark.corpus.formats import FORMATS
 from polyspark.corpus.particles import ParticleJoiner
 from polyspark.corpus.splits import Split
+from polyspark.corpus.streams import SENTENCE_LIMIT, OpenFile, Stream
 from polyspark.errors import PolysparkError
-from polyspark.files import open_bytes
 from polyspark.skipped import Skipped
 
 BLOCK_BYTES = 2 << 20
-SENTENCE_LIMIT = 16 << 20
 MALFORMED_SHARE = 0.05
 _MALFORMED_FREE = 5  # so few never fail a file, however short it is
 _SIGNATURE_BYTES = 1 << 20
 
 
 class SplitReader:
-    def __init__(self, split: Split, skipped: Skipped, block_bytes: int = BLOCK_BYTES) -> None:
+    def __init__(self, split: Split, open_file: OpenFile, skipped: Skipped, block_bytes: int = BLOCK_BYTES) -> None:
+        self._open_file = open_file
         self._split, self._file, self._skipped, self._block_bytes = split, split.file, skipped, block_bytes
         self._rules = FORMATS[split.file.corpus.format]
         self._sentences = self._malformed = self._unfinished = 0
@@ -36,6 +37,7 @@ class SplitReader:
     def __iter__(self) -> Iterator[Block]:
         rest = b""
         for chunk in self._chunks():
+            check_cancelled()
             block, rest = self._scan(rest + chunk)
             if len(rest) > SENTENCE_LIMIT:
                 raise self._no_sentence_end()
@@ -84,45 +86,51 @@ class SplitReader:
         """The split as valid UTF-8 in NFC with plain newlines, cut where no character is torn."""
         if not self._file.size and self._file.compressed:
             raise self._error("the file is cut off: it has no bytes")
-        with open_bytes(self._file.location) as stream:
-            position, end = self._bounds(stream)
-            if (encoding := self._file.corpus.encoding) != "utf-8":
-                decoder = codecs.getincrementaldecoder(encoding)()
-            held, at_start = b"", position == 0
-            while True:
-                size = max(self._block_bytes, _SIGNATURE_BYTES) if at_start else self._block_bytes
-                raw = stream.read(size if end is None else min(size, end - position))
-                try:
-                    content = held + (raw if encoding == "utf-8" else decoder.decode(raw, not raw).encode())
-                    cut = _safe_cut(content) if raw else len(content)
-                    chunk = _clean(content[:cut])
-                except UnicodeError as error:
-                    place = position + getattr(error, "start", 0) - (len(held) if encoding == "utf-8" else 0)
-                    raise self._error(
-                        f"byte {place} is not {encoding}; name the corpus's encoding, as in 'encoding: latin-1'"
-                    ) from error
-                held, position = content[cut:], position + len(raw)
-                if len(held) > SENTENCE_LIMIT:
-                    raise self._no_sentence_end()
-                if at_start:
-                    chunk = chunk.removeprefix(codecs.BOM_UTF8)
-                    self._check_format(chunk + held)
-                    at_start = False
-                yield chunk
-                if not raw:
-                    return
+        encoding = self._file.corpus.encoding
+        decoder = codecs.getincrementaldecoder(encoding)()
+        held, at_start = b"", self._split.start == 0
+        for position, raw in self._raw():
+            try:
+                content = held + (raw if encoding == "utf-8" else decoder.decode(raw, not raw).encode())
+                cut = _safe_cut(content) if raw else len(content)
+                chunk = _clean(content[:cut])
+            except UnicodeError as error:
+                place = position + getattr(error, "start", 0) - (len(held) if encoding == "utf-8" else 0)
+                raise self._error(
+                    f"byte {place} is not {encoding}; name the corpus's encoding, as in 'encoding: latin-1'"
+                ) from error
+            held = content[cut:]
+            if len(held) > SENTENCE_LIMIT:
+                raise self._no_sentence_end()
+            if at_start:
+                chunk = chunk.removeprefix(codecs.BOM_UTF8)
+                self._check_format(chunk + held)
+                at_start = False
+            yield chunk
 
-    def _bounds(self, stream: IO[bytes]) -> tuple[int, int | None]:
-        """Go to the split's first sentence. Returns that position and the split's end, if not the file's."""
-        split = self._split
-        if split.start == 0 and split.end == self._file.size:
-            return 0, None
-        start = self._boundary_after(stream, split.start) if split.start else 0
-        end = self._boundary_after(stream, split.end)
-        stream.seek(start)
-        return start, end
+    def _raw(self) -> Iterator[tuple[int, bytes]]:
+        """The split's bytes with their positions, and last of all no bytes. It never goes far back in the file."""
+        start, end = self._split.start, self._split.end
+        stream = self._open_file.stream(self._file, whole=start == 0 and end is None)
+        position = self._boundary_after(stream, start) if start else 0
 
-    def _boundary_after(self, stream: IO[bytes], position: int) -> int:
+        def up_to(stop: float) -> Iterator[tuple[int, bytes]]:
+            nonlocal position
+            size = self._block_bytes if position else max(self._block_bytes, _SIGNATURE_BYTES)
+            while position < stop and (raw := stream.read(int(min(size, stop - position)))):
+                yield position, raw
+                position, size = position + len(raw), self._block_bytes
+
+        if start:
+            stream.seek(position)
+        yield from up_to(math.inf if end is None else end)
+        if end is not None:
+            boundary = self._boundary_after(stream, end)
+            stream.seek(position)
+            yield from up_to(boundary)
+        yield position, b""
+
+    def _boundary_after(self, stream: Stream, position: int) -> int:
         assert self._rules.boundary is not None
         stream.seek(position)
         content = b""
@@ -132,7 +140,7 @@ class SplitReader:
                 return position + boundary.end()
             if len(content) > SENTENCE_LIMIT:
                 raise self._no_sentence_end()
-        return self._file.size
+        return position + len(content)
 
     def _check_format(self, head: bytes) -> None:
         if not head.strip():

@@ -1,150 +1,74 @@
-"""From the corpora in a config to their files, and to the splits that workers read."""
+"""Cuts files into splits, and groups those into tasks."""
 
-import re
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
+from itertools import groupby
 
-from pyarrow import fs
-
-from polyspark.config import Config, Corpus
-from polyspark.corpus.formats import FORMATS, WordClasses, word_classes
+from polyspark.corpus.formats import FORMATS
+from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import pack
-from polyspark.errors import PolysparkError
-from polyspark.files import COMPRESSED, locate, stat
+from polyspark.files import estimate_inflated_size
 from polyspark.store.fingerprint import fingerprint
 
-_NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?", re.IGNORECASE)
-_USUAL_COMPRESSION = 6
 SPLIT_BYTES = 64 << 20
 # A task's cut-offs only pay once it has seen some text, and a lost task should not cost much.
 _TASK_BYTES = (16 << 20, 1 << 30)
-
-
-@dataclass(frozen=True)
-class CorpusFile:
-    corpus: Corpus
-    language: str
-    location: str
-    name: str  # within its corpus, so that a corpus can move
-    size: int
-    modified: int | None
-
-    @cached_property
-    def word_classes(self) -> WordClasses:
-        return word_classes(self.corpus, self.language)
-
-    @property
-    def has_particle_verbs(self) -> bool:
-        return self.language == "de" and self.corpus.format != "bnc"
-
-    @property
-    def compressed(self) -> bool:
-        return self.name.lower().endswith(COMPRESSED)
+_USUAL_COMPRESSION = 6
+_QUICK_TO_INFLATE = (".gz", ".zst")  # far quicker than to scan, so a task may inflate its way to its share
 
 
 @dataclass(frozen=True)
 class Split:
-    """The sentences between the first boundary after `start` and the first after `end`."""
+    """The sentences between the first boundary after `start` and the first after `end`, in the inflated file."""
 
     file: CorpusFile
     start: int
-    end: int
+    end: int | None  # None: to the end of the file
+    size: int  # for a compressed file, an estimate
 
     @cached_property
     def key(self) -> str:
-        file = self.file
-        settings = file.corpus.model_dump(exclude={"path"})
-        return fingerprint(settings, file.language, file.name, file.size, file.modified, self.start, self.end)
-
-    @property
-    def size(self) -> int:
-        return self.end - self.start
-
-    @property
-    def text_bytes(self) -> int:
-        """An estimate, to share work evenly."""
-        return self.size * (_USUAL_COMPRESSION if self.file.compressed else 1)
+        return fingerprint(self.file.key, self.start, self.end)
 
 
-def _split_file(file: CorpusFile, size: int) -> list[Split]:
-    if file.compressed or file.corpus.encoding != "utf-8" or FORMATS[file.corpus.format].boundary is None:
-        return [Split(file, 0, file.size)]
-    return [Split(file, start, min(start + size, file.size)) for start in range(0, max(file.size, 1), size)]
+def split_files(files: Sequence[CorpusFile]) -> list[Split]:
+    return [split for file in files for split in _split_file(file)]
+
+
+def _split_file(file: CorpusFile) -> list[Split]:
+    size = file.size * (_USUAL_COMPRESSION if file.compressed else 1)
+    divisible = file.corpus.encoding == "utf-8" and FORMATS[file.corpus.format].boundary is not None
+    if size <= SPLIT_BYTES or not divisible or (file.compressed and not file.name.lower().endswith(_QUICK_TO_INFLATE)):
+        return [Split(file, 0, None, size)]
+    if file.compressed:
+        size = max(estimate_inflated_size(file.location, file.size), 1)
+    *starts, last = range(0, size, SPLIT_BYTES)
+    inner = [Split(file, start, start + SPLIT_BYTES, SPLIT_BYTES) for start in starts]
+    return [*inner, Split(file, last, None, size - last)]
 
 
 def group_splits(splits: Collection[Split], workers: int) -> list[list[Split]]:
-    """Into tasks."""
-    share = sum(split.text_bytes for split in splits) / workers
-    return pack(splits, lambda split: split.text_bytes, min(max(share, _TASK_BYTES[0]), _TASK_BYTES[1]))
-
-
-def list_splits(config: Config) -> tuple[list[Split], list[str]]:
-    """The splits of all files, each file once, and the files in a corpus's folder that are passed over."""
-    files: dict[str, CorpusFile] = {}
-    passed_over = []
-    for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
-        word_classes(corpus, config.language)  # refuses an unknown tag set now, not on a worker
-        taken, others = _list_corpus(corpus, config.language, config.output)
-        passed_over += others
-        for file in taken:
-            files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
-    return [split for file in files.values() for split in _split_file(file, SPLIT_BYTES)], passed_over
-
-
-def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[CorpusFile], list[str]]:
-    root, pattern = _split_glob(corpus.path)
-    info = stat(root)
-    if info.is_file and not pattern:
-        return [CorpusFile(corpus, language, root, info.base_name, info.size, info.mtime_ns)], []
-
-    filesystem, folder = locate(root)
-    suffixes = FORMATS[corpus.format].suffixes
-    endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *COMPRESSED))
-    selector = fs.FileSelector(folder, recursive=len(pattern) != 1 or pattern == ["**"])
-    taken, others = [], []
-    for entry in sorted(filesystem.get_file_info(selector), key=lambda entry: entry.path):
-        name = entry.path[len(folder) :].lstrip("/")
-        location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-        if entry.type == fs.FileType.Directory or hidden or location.startswith(output + "/"):
-            continue
-        if pattern and not _matches(parts, pattern):
-            continue
-        if is_clutter(name) or not (pattern or name.lower().endswith(endings)):
-            others.append(location)
+    """Into tasks, the largest first."""
+    share = max(sum(split.size for split in splits) / workers, _TASK_BYTES[0])
+    tasks, others = [], []
+    for _, group in groupby(splits, lambda split: split.file.key):
+        members = list(group)
+        if members[0].file.compressed and len(members) > 1:
+            # Each task first inflates all that lies before its share, so there are no more than keep the workers busy.
+            count = min(math.ceil(text_bytes(members) / share), len(members))
+            tasks += [members[len(members) * n // count : len(members) * (n + 1) // count] for n in range(count)]
         else:
-            entry = entry if entry.is_file else stat(location)  # names a dangling link
-            taken.append(CorpusFile(corpus, language, location, name, entry.size, entry.mtime_ns))
-    if not taken and pattern:
-        raise PolysparkError(f"{corpus.path}: no file matches this pattern")
-    if not taken:
-        raise PolysparkError(
-            f"{corpus.path}: no file here ends in {' or '.join(suffixes)}, as format: {corpus.format} expects; "
-            f"for other names use a pattern, such as {root}/*"
-        )
-    return taken, others
+            others += members
+    tasks += pack(others, lambda split: split.size, min(share, _TASK_BYTES[1]))
+    return sorted(tasks, key=lambda task: -text_bytes(task))
 
 
-def is_clutter(location: str) -> bool:
-    name = location.rpartition("/")[2]
-    return name.startswith(".") or _NOT_TEXTS.fullmatch(name) is not None
+def checkpoints(task: Sequence[Split]) -> list[list[Split]]:
+    """The stretches after each of which a task stores its work."""
+    return pack(task, lambda split: split.size, _TASK_BYTES[1])
 
 
-def _split_glob(path: str) -> tuple[str, list[str]]:
-    """The folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
-    parts = path.split("/")
-    for position, part in enumerate(parts):
-        if re.search(r"[*?\[]", part) and not Path("/".join(parts[: position + 1])).exists():
-            return "/".join(parts[:position]) or "/", parts[position:]
-    return path, []
-
-
-def _matches(parts: list[str], pattern: list[str]) -> bool:
-    if not parts or not pattern:
-        return not parts and not pattern
-    if pattern[0] == "**":
-        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern) or len(pattern) == 1
-    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+def text_bytes(splits: Collection[Split]) -> int:
+    return sum(split.size for split in splits)

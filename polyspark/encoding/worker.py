@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import VerbSample
-from polyspark.store.shards import Shelf, read_shards, to_column
+from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column
 
 if TYPE_CHECKING:
     from polyspark.encoding.encoder import Encoder
@@ -45,28 +47,58 @@ def _load(spec: EncoderSpec) -> Encoder:
     return Encoder(model, depth=spec.depth, revision=revision, device=spec.device, precision=spec.precision)
 
 
+class VerbWork(NamedTuple):
+    key: str
+    contexts: Shard
+    earlier: dict[int, list[Shard]]  # by layer: vectors of the verb's earlier samples
+
+
+def lacking_vectors(folder: RunFolder, verb: VerbWork) -> NDArray[np.bool_]:
+    """For each context, whether some layer has no earlier vector for it."""
+    if not all(verb.earlier.values()):
+        return np.ones(verb.contexts.rows, bool)
+    ids = read_ids(folder, verb.contexts)
+    stored = (np.concatenate([read_ids(folder, shard) for shard in shards]) for shards in verb.earlier.values())
+    return ~np.logical_and.reduce([np.isin(ids, each) for each in stored])
+
+
 @dataclass(frozen=True)
 class EncodeTask:
     folder: RunFolder
     encoder: EncoderSpec
-    verbs: dict[str, VerbSample]
+    verbs: dict[str, VerbWork]
     shelves: dict[int, Shelf]  # for the layers that these verbs lack
+    new_contexts: int
     threads: int
 
     def __str__(self) -> str:
         return f"encoding {', '.join(self.verbs)}"
 
     def run(self) -> None:
-        self.folder.check_from_worker()
-        shards = [verb.shard for verb in self.verbs.values()]
-        contexts = pa.concat_tables(read_shards(self.folder, shards, ["context_id", "text", "start", "end"]))
+        folder, verbs = self.folder, self.verbs.values()
+        folder.check_from_worker()
+        samples = list(read_shards(folder, [verb.contexts for verb in verbs], ["context_id", "text", "start", "end"]))
+        new = [sample.filter(lacking_vectors(folder, verb)) for sample, verb in zip(samples, verbs, strict=True)]
+        encoded = self._encode(new) if any(map(len, new)) else {}
+        for layer, shelf in self.shelves.items():
+            tables = {}
+            for number, (verb, sample) in enumerate(zip(verbs, samples, strict=True)):
+                fresh = [encoded[layer][number]] if encoded else []
+                known = pa.concat_tables([*read_shards(folder, verb.earlier[layer]), *fresh])
+                tables[verb.key] = known.take(pc.index_in(sample["context_id"], known["context_id"]).drop_null())
+            shelf.put(tables)
+
+    def _encode(self, groups: list[pa.Table]) -> dict[int, list[pa.Table]]:
+        """By layer, the vectors of each group of contexts."""
+        contexts = pa.concat_tables(groups)
         spans = list(zip(contexts["start"].to_pylist(), contexts["end"].to_pylist(), strict=True))
         found = self.encoder.load().encode(
             contexts["text"].to_pylist(), spans, list(self.shelves), threads=self.threads
         )
         ids, windowed = contexts["context_id"].filter(found.encoded), found.windowed[found.encoded]
-        ends = np.cumsum(found.encoded)[np.cumsum([shard.rows for shard in shards]) - 1]
-        for layer, shelf in self.shelves.items():
-            table = pa.table({"context_id": ids, "vector": to_column(found.layers[layer]), "windowed": windowed})
-            bounds = zip(self.verbs.values(), [0, *ends], ends, strict=False)
-            shelf.put({verb.key: table[start:end] for verb, start, end in bounds})
+        bounds = np.append(0, np.cumsum(found.encoded))[np.cumsum([0, *map(len, groups)])]
+        encoded = {}
+        for layer, vectors in found.layers.items():
+            table = pa.table({"context_id": ids, "vector": to_column(vectors), "windowed": windowed})
+            encoded[layer] = [table[start:end] for start, end in pairwise(bounds)]
+        return encoded

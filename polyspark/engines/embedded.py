@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from threading import Event
 
+from polyspark.cancellation import cancelled
 from polyspark.engines.base import Result, Unit
 
 
@@ -19,11 +21,13 @@ class EmbeddedEngine:
         if self.workers == 1:
             yield from ((unit, function(unit)) for unit in units)
             return
-        executor = ThreadPoolExecutor(self.workers)
+        stop = Event()
+        executor = ThreadPoolExecutor(self.workers, initializer=cancelled.set, initargs=(stop,))
         try:
             futures = {executor.submit(function, unit): unit for unit in units}
             yield from ((futures[future], future.result()) for future in as_completed(futures))
         finally:
+            stop.set()
             executor.shutdown(cancel_futures=True)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from polyspark.config import Config
 from polyspark.corpus.lemmas import normal_form
-from polyspark.errors import PolysparkError
+from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.gold import VerbClasses, read_classes
 from polyspark.evaluation.labelled import LabelledUses, read_labelled
 from polyspark.evaluation.pairs import LEAST_PAIRS, RatedPairs, read_pairs
@@ -54,7 +54,7 @@ def read_gold_sets(config: Config) -> GoldSets:
 
 def _short_names(locations: Sequence[str]) -> dict[str, str]:
     """The shortest ends of the paths that tell them apart."""
-    paths = {location: location.rstrip("/").split("/") for location in locations}
+    paths = {location: without_credentials(location).rstrip("/").split("/") for location in locations}
     length = 1
     while len({tuple(path[-length:]) for path in paths.values()}) < len({tuple(path) for path in paths.values()}):
         length += 1

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from polyspark.config import GoldTable
 from polyspark.corpus.lemmas import corpus_lemma, normal_form
+from polyspark.corpus.listing import is_clutter
 from polyspark.corpus.particles import whole_lemma
-from polyspark.corpus.splits import is_clutter
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.columns import find_columns
 from polyspark.files import list_folder, read_lines

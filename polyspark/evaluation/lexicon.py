@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from polyspark.senses.inducers import Vectors
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import Inventory
-from polyspark.store.shards import read_shards, to_matrix
+from polyspark.store.senses import read_senses
+from polyspark.store.shards import to_matrix
 
 
 class Entry(NamedTuple):
@@ -29,9 +30,8 @@ class Lexicon:
         )
         # The vectors go straight into one matrix, as they can be gigabytes.
         names: list[pa.Table] = []
-        for lemma, table in zip(
-            inventory.verbs, read_shards(folder, shards, ["lemma", "sense_id", "share", "vector"]), strict=True
-        ):
+        tables = read_senses(folder, inventory, list(inventory.verbs), ["share", "vector"])
+        for lemma, table in zip(inventory.verbs, tables, strict=True):
             if not names:
                 self.vectors = np.empty(
                     (sum(shard.rows for shard in shards), table["vector"].type.list_size), np.float32

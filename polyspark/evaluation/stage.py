@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from polyspark.config import Config
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.engines.choice import induction_engine
 from polyspark.evaluation.classes import SenseSpace, fuzzy_baseline, score_classes, subsets
@@ -40,6 +41,11 @@ _METRICS = (
 _FIGURES = _MODEL | dict.fromkeys(["senses_per_verb", *QUANTILES], _NUMBER)
 
 
+def evaluation_name(config: Config, golds: GoldSets, sample: SampleRecord, induction_name: str) -> str:
+    settings = config.models, config.seed, config.classes.k, config.evaluate.seeds, config.evaluate.k_range
+    return f"stages/evaluate-{fingerprint(_VERSION, induction_name, settings, sample.complex_verbs, repr(golds))}.json"
+
+
 class Evaluation:
     def __init__(
         self, job: Job, golds: GoldSets, sample: SampleRecord, induction: InductionRecord, encoder: EncoderSpec | None
@@ -49,13 +55,8 @@ class Evaluation:
         self._coverage: list[Coverage] = []
         self._baselines: dict[tuple[object, ...], Any] = {}
 
-    def run(self, induction_name: str) -> tuple[str, EvaluationRecord]:
-        """The name of the stage's record, and the record."""
-        config = self._job.config
-        settings = config.models, config.seed, config.classes.k, config.evaluate.seeds, config.evaluate.k_range
-        key = fingerprint(_VERSION, induction_name, settings, self._sample.complex_verbs, repr(self._golds))
-        name = f"stages/evaluate-{key}.json"
-        return name, self._job.folder.once(name, EvaluationRecord, self._make)
+    def run(self, name: str) -> EvaluationRecord:
+        return self._job.folder.once(name, EvaluationRecord, self._make)
 
     def _make(self) -> EvaluationRecord:
         job, folder = self._job, self._job.folder

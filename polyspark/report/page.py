@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from polyspark.errors import without_credentials
 from polyspark.report.summary import facts, score_tables, variant_name
 from polyspark.run import Run
 from polyspark.store.records import Inventory
+from polyspark.store.senses import read_senses
 from polyspark.store.shards import read_shards
 
-REPORT = "report.html"
 _MOST_VERBS = 1000  # with examples; the page should open at once
 _EXAMPLES = 3
 _SIDE = 70  # characters on each side of the verb
@@ -39,7 +40,7 @@ def render_report(run: Run) -> str:
     )
     verbs = _verbs(run, shown, {row["sense_id"]: row["class_id"] for row in memberships})
     return environment.get_template("page.html").render(
-        name=run.folder.location.rstrip("/").rpartition("/")[2],
+        name=without_credentials(run.folder.location).rstrip("/").rpartition("/")[2],
         facts=facts(run),
         score_tables=score_tables(run, details=True),
         shown=variant_name(shown.model, shown.layer),
@@ -58,13 +59,11 @@ def _verbs(run: Run, inventory: Inventory, class_of: dict[str, int]) -> dict[str
     lemmas = sorted(sorted(inventory.verbs, key=lambda lemma: -run.sample.counts[lemma])[:_MOST_VERBS])
     columns = ["context_id", "text", "start", "end", "corpus", "document"]
     all_contexts = read_shards(run.folder, [run.sample.verbs[lemma].shard for lemma in lemmas], columns)
-    all_senses = read_shards(
-        run.folder, [inventory.verbs[lemma] for lemma in lemmas], ["sense_id", "share", "context_ids"]
-    )
+    all_senses = read_senses(run.folder, inventory, lemmas, ["share", "context_ids"])
     verbs: dict[str, list[_Sense]] = {}
     for lemma, contexts, senses in zip(lemmas, all_contexts, all_senses, strict=True):
         # Ids are hashes, so a sense's first contexts are a random draw.
-        senses = senses.set_column(2, "context_ids", pc.list_slice(senses["context_ids"], 0, _EXAMPLES))
+        senses = senses.set_column(3, "context_ids", pc.list_slice(senses["context_ids"], 0, _EXAMPLES))
         examples = contexts.filter(pc.is_in(contexts["context_id"], pc.list_flatten(senses["context_ids"])))
         by_id = {row["context_id"]: row for row in examples.to_pylist()}
         verbs[lemma] = [

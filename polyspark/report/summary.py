@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import pyarrow.compute as pc
+
 from polyspark.run import Run
 from polyspark.skipped import Skipped
 
@@ -145,3 +147,31 @@ def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
     if not skipped.root:
         lines.append(("Skipped", "nothing"))
     return lines
+
+
+def last_update(run: Run, most: int) -> list[tuple[str, str]]:
+    """Headed lines: how many senses changed, and the largest changes of each kind."""
+    if "induce" not in run.manifest.stages or not run.induction.updates:
+        return []
+    update, changes = run.induction.updates[-1], run.changes()
+    tally = f"{update.appeared:,} senses appeared, {update.vanished:,} vanished, {update.shifted:,} shifted in share"
+    lines = [("Last update", f"{update.made}: {tally}")]
+    sizes = pc.abs(pc.subtract(changes["share"].fill_null(0), changes["share_before"].fill_null(0)))
+    changes = changes.take(pc.array_sort_indices(sizes, order="descending"))
+    for kind in ("appeared", "vanished", "shifted"):
+        shown = []
+        for row in changes.filter(pc.field("change") == kind)[:most].to_pylist():
+            shares = " to ".join(f"{row[name]:.0%}" for name in ("share_before", "share") if row[name] is not None)
+            shown.append(f"{row['sense_id']} ({row['model']}, {shares})")
+        if shown:
+            lines.append((kind.capitalize(), ", ".join(shown) + (", …" if getattr(update, kind) > most else "")))
+    return lines
+
+
+def status_of(run: Run) -> dict[str, Any]:
+    """For JSON."""
+    manifest = run.manifest.model_dump(exclude={"index", "last_induction", "last_complete"})
+    induced = "induce" in run.manifest.stages
+    updates = [update.model_dump(exclude={"changes"}) for update in run.induction.updates] if induced else []
+    history = {"updates": updates, "changes": run.changes().to_pylist() if induced else []}
+    return manifest["counters"] | manifest | {"stages": list(manifest["stages"])} | history

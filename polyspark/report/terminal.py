@@ -12,10 +12,10 @@ from rich.text import Text
 
 from polyspark.evaluation.score import FileScores
 from polyspark.progress import Advance, Progress
-from polyspark.report.summary import METRIC_NAMES, facts, score_tables
+from polyspark.report.summary import METRIC_NAMES, facts, last_update, score_tables
 from polyspark.run import Run
 
-_MOST_WORDS = 12
+_MOST_WORDS, _MOST_CHANGES = 12, 4
 _LOG_WIDTH = 130
 
 
@@ -64,7 +64,7 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def print_summary(run: Run) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
+    console = _console()
     for scores in score_tables(run, details=False):
         table = _table(scores.title, "model", *scores.headings)
         for model, cells in scores.rows.items():
@@ -72,9 +72,15 @@ def print_summary(run: Run) -> None:
         table.caption = scores.caption
         console.print(table, "")
     counters = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in run.manifest.counters)
-    _print_lines(
-        console, [*facts(run, _MOST_WORDS), ("Stages done", ", ".join(run.manifest.stages)), ("Last command", counters)]
-    )
+    done = [("Stages done", ", ".join(run.manifest.stages)), ("Last command", counters)]
+    _print_lines(console, [*facts(run, _MOST_WORDS), *last_update(run, _MOST_CHANGES), *done])
+
+
+def print_plan(plan: dict[str, list[str]]) -> None:
+    lines = [
+        ("" if n else stage, line) for stage, work in plan.items() for n, line in enumerate(work or ["up to date"])
+    ]
+    _print_lines(_console(), lines)
 
 
 def print_file_scores(result: FileScores) -> None:
@@ -84,6 +90,10 @@ def print_file_scores(result: FileScores) -> None:
     console.print(table)
     left_out = [("Not clustered", result.not_clustered), ("Not in the gold", result.not_in_gold)]
     _print_lines(console, [(heading, ", ".join(verbs)) for heading, verbs in left_out if verbs])
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
 
 
 def _table(title: str, *headings: str) -> Table:

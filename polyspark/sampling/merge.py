@@ -1,53 +1,79 @@
-"""The reduce step of sampling: all scans' candidates for a range of verbs become one shard a verb."""
+"""The reduce step of sampling: all candidates for a range of verbs become their pool, and one shard a verb."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import BaseModel
 
+from polyspark.cancellation import check_cancelled
 from polyspark.corpus.block import SEPARATOR
-from polyspark.sampling.reservoir import Reservoir
+from polyspark.sampling.pool import Holding, Part, read_part, write_part
+from polyspark.sampling.reservoir import NO_CUTOFF, Reservoir, first_copies, with_reserve
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder, to_parquet
 from polyspark.store.records import VerbSample
 from polyspark.store.shards import Shard
 
 
+class Merged(BaseModel):
+    holdings: dict[str, Holding] = {}  # without the verbs of which too little is known to draw a sample
+    samples: dict[str, VerbSample] = {}
+    parts: list[Part] = []
+
+    def add(self, other: "Merged") -> None:
+        self.holdings |= other.holdings
+        self.samples |= other.samples
+        self.parts += other.parts
+
+
 @dataclass(frozen=True)
 class Merger:
     folder: RunFolder
-    parts: list[str]
+    shelf: str
+    parts: list[Part]
+    removed: list[str]  # the keys of files whose candidates no longer count
     opening_documents: dict[str, str]  # the document in force where each split starts
+    targets: list[str]
     per_target: int
 
-    def __call__(self, lemmas: Sequence[str]) -> dict[str, VerbSample]:
-        """`lemmas` are in order, and each of them occurs."""
+    def __call__(self, verbs: list[tuple[str, int]]) -> Merged:
+        """Verbs that occur, in order, each with the id up to which the parts hold all its contexts."""
         self.folder.check_from_worker()
-        reservoir = Reservoir(self.per_target)
-        for candidates in self._candidates(lemmas):
-            reservoir.add(self._with_documents(candidates))
-            if reservoir.worth_cutting:
-                reservoir.cut()
-        sample = reservoir.cut().drop_columns("split")
-        for name in ("lemmas", "tags"):
-            sample = _replace(sample, name, pc.split_pattern(sample[name], SEPARATOR))
+        key = fingerprint(verbs, self.parts, self.removed, self.targets, self.per_target)
+        return self.folder.once(f"{self.shelf}/{key}.json", Merged, lambda: self._merge(dict(verbs)))
 
-        verbs, start = {}, 0
-        for entry in sample["lemma"].value_counts().to_pylist():
-            verbs[entry["values"]] = self._write(sample.slice(start, entry["counts"]))
+    def _merge(self, cutoffs: dict[str, int]) -> Merged:
+        most, targets, merged, kept = with_reserve(self.per_target), set(self.targets), Merged(), []
+        pool, start = self._gather(list(cutoffs), most), 0
+        for entry in pool["lemma"].value_counts().to_pylist():
+            lemma, candidates = entry["values"], pool.slice(start, entry["counts"])
             start += entry["counts"]
-        return verbs
+            ids = candidates["context_id"].to_numpy()
+            candidates = candidates.slice(0, np.searchsorted(ids, cutoffs[lemma], side="right"))
+            rows = first_copies(candidates)
+            if len(rows) < self.per_target and cutoffs[lemma] != NO_CUTOFF:
+                continue
+            merged.holdings[lemma] = Holding(len(rows), int(ids[rows[-1]]) if len(rows) == most else cutoffs[lemma])
+            kept.append(candidates)
+            if lemma in targets:
+                merged.samples[lemma] = self._write(candidates.take(rows[: self.per_target]))
+        if kept:
+            merged.parts = write_part(self.folder, self.shelf, pa.concat_tables(kept))
+        return merged
 
-    def _candidates(self, lemmas: Sequence[str]) -> Iterator[pa.Table]:
-        wanted = pa.array(lemmas)
+    def _gather(self, lemmas: list[str], most: int) -> pa.Table:
+        reservoir, removed = Reservoir(most), pa.array(self.removed, pa.string())
         for part in self.parts:
-            with self.folder.open_parquet(part) as parquet:
-                for group in range(parquet.num_row_groups):
-                    bounds = parquet.metadata.row_group(group).column(0).statistics
-                    if not (bounds and bounds.has_min_max) or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
-                        candidates = parquet.read_row_group(group, use_threads=False)
-                        yield candidates.filter(pc.is_in(candidates["lemma"], wanted))
+            check_cancelled()
+            for candidates in read_part(self.folder, part, lemmas):
+                if self.removed:
+                    candidates = candidates.filter(pc.invert(pc.is_in(candidates["origin"], removed)))
+                reservoir.add(self._with_documents(candidates))
+                if reservoir.worth_cutting:
+                    reservoir.cut()
+        return reservoir.cut()
 
     def _with_documents(self, candidates: pa.Table) -> pa.Table:
         """Fill in the documents that began in an earlier split. Outside any, the file is the document."""
@@ -55,9 +81,14 @@ class Merger:
         if documents.null_count:
             split = pc.index_in(candidates["split"], pa.array(self.opening_documents.keys()))
             documents = pc.coalesce(documents, pa.array(self.opening_documents.values()).take(split))
+            candidates = _replace(candidates, "split", pa.repeat("", len(candidates)))
         return _replace(candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents))
 
     def _write(self, contexts: pa.Table) -> VerbSample:
+        check_cancelled()
+        contexts = contexts.drop_columns(["origin", "split"])
+        for name in ("lemmas", "tags"):
+            contexts = _replace(contexts, name, pc.split_pattern(contexts[name], SEPARATOR))
         content = to_parquet(contexts)
         # Named by content, not by lemma: any lemma is safe on any file system, and nothing is written twice.
         name = f"contexts/{fingerprint(content.to_pybytes())}.parquet"

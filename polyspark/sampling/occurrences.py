@@ -1,9 +1,10 @@
 """Counts every verb in a block, and writes out the targets' uses that may be sampled."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled, inlined
@@ -13,7 +14,7 @@ from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.splits import Split
 from polyspark.errors import PolysparkError
-from polyspark.sampling.reservoir import CANDIDATES
+from polyspark.sampling.reservoir import CANDIDATES, NO_CUTOFF
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import seed_for
 
@@ -21,12 +22,12 @@ Integers = NDArray[np.int64]
 
 _LONGEST_SENTENCE, _TEXT_AT_ONCE = 1 << 20, 8 << 20
 _NO_LEMMA = -1
-_NO_CUTOFF, _NO_TARGET = np.iinfo(np.int64).max, -1
+_NO_TARGET = -1
 
 
 class OccurrenceFinder:
-    def __init__(self, targets: Collection[str] | None, seed: int, skipped: Skipped) -> None:
-        self._targets, self._seed, self._skipped = None if targets is None else set(targets), seed, skipped
+    def __init__(self, targets: Collection[str] | None, seed: int, cutoffs: Mapping[str, int]) -> None:
+        self._targets, self._seed, self._known_cutoffs = None if targets is None else set(targets), seed, cutoffs
         self._numbers: dict[str, int] = {}
         self._written_lemmas = Memo(self._number)
         self._is_verb: dict[str, Memo] = {}
@@ -34,11 +35,11 @@ class OccurrenceFinder:
         self._lemmas: list[str] = []
         self._seeds, self._cutoffs, self._counts = (np.zeros(0, np.int64) for _ in range(3))
         self.verb_tokens = 0
-        self.separated: dict[str, str] = {}  # the particle of each verb that was seen in two parts
+        self._separated: dict[str, str] = {}
 
-    def candidates(self, block: Block, split: Split) -> Iterator[pa.Table]:
+    def candidates(self, block: Block, split: Split, skipped: Skipped) -> Iterator[pa.Table]:
         """In parts of bounded size, as each use holds a copy of its sentence. Cut-offs may tighten between them."""
-        tokens, numbers = self._find(block, split)
+        tokens, numbers = self._find(block, split, skipped)
         self._counts += np.bincount(numbers, minlength=len(self._counts))
         if block.particles is not None:
             self._note_separations(block, tokens, numbers)
@@ -65,13 +66,15 @@ class OccurrenceFinder:
             block.text, block.tokens, block.sentences, np.where(whole, tokens, particles), sentences
         )
         present, positions = np.unique(numbers, return_inverse=True)
+        documents = block.documents(sentences)
         columns = {
             "lemma": pa.array([self._lemmas[number] for number in present.tolist()], pa.string()).take(positions),
             "context_id": ids,
             "corpus": pa.repeat(split.file.corpus.name, len(ids)),
             "file": pa.repeat(split.file.name, len(ids)),
-            "document": block.documents(sentences),
-            "split": pa.repeat(split.key if block.inherited_document is None else "", len(ids)),
+            "document": documents,
+            "origin": pa.repeat(split.file.key, len(ids)),
+            "split": pc.if_else(documents.is_null(), split.key, ""),
             "text": block.texts().take(sentences),
             "start": starts,
             "end": ends,
@@ -83,22 +86,22 @@ class OccurrenceFinder:
         }
         return pa.table(columns, CANDIDATES)
 
-    def tighten(self, sample: pa.Table, per_target: int) -> None:
+    def tighten(self, sample: pa.Table, most: int) -> None:
         """Learn cut-offs from the verbs whose sample is full."""
         summary = sample.group_by("lemma", use_threads=False).aggregate(
             [("context_id", "count_distinct"), ("context_id", "max")]
         )
-        full = summary["context_id_count_distinct"].to_numpy() >= per_target
+        full = summary["context_id_count_distinct"].to_numpy() >= most
         numbers = [self._numbers[lemma] for lemma in summary["lemma"].filter(full).to_pylist()]
         self._cutoffs[numbers] = summary["context_id_max"].to_numpy()[full]
 
-    def take_counts(self) -> dict[str, int]:
-        """The counts since the last call."""
+    def take_counts(self) -> list[tuple[str, int, str]]:
+        """Since the last call: each verb, its count, and its particle if it was seen in two parts."""
         counts = {self._lemmas[number]: int(self._counts[number]) for number in np.flatnonzero(self._counts)}
-        self._counts[:] = 0
-        return counts
+        separated, self._separated, self._counts[:] = self._separated, {}, 0
+        return [(lemma, count, separated.get(lemma, "")) for lemma, count in counts.items()]
 
-    def _find(self, block: Block, split: Split) -> tuple[Integers, Integers]:
+    def _find(self, block: Block, split: Split, skipped: Skipped) -> tuple[Integers, Integers]:
         """The verb tokens, and the number of each one's lemma."""
         pattern = split.file.word_classes.verb
         is_verb = self._is_verb.setdefault(pattern, tag_memo(pattern))
@@ -108,13 +111,14 @@ class OccurrenceFinder:
         if new := self._lemmas[len(self._seeds) :]:
             wanted = [self._targets is None or lemma in self._targets for lemma in new]
             seeds = [seed_for(self._seed, lemma) if target else 0 for lemma, target in zip(new, wanted, strict=True)]
+            cutoffs = [self._known_cutoffs.get(lemma, NO_CUTOFF) for lemma in new]
             self._seeds = np.append(self._seeds, seeds)
-            self._cutoffs = np.append(self._cutoffs, np.where(wanted, _NO_CUTOFF, _NO_TARGET))
+            self._cutoffs = np.append(self._cutoffs, np.where(wanted, cutoffs, _NO_TARGET))
             self._counts = np.append(self._counts, [0] * len(new))
 
         empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]
-        self._skipped.add("verbs with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
-        self._skipped.add("verbs with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
+        skipped.add("verbs with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
+        skipped.add("verbs with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
         found = (numbers >= 0) & ~empty
         return verbs[found], numbers[found]
 
@@ -124,7 +128,7 @@ class OccurrenceFinder:
         forms = block.forms(block.particles[tokens[apart]]).to_pylist()
         for number, form in set(zip(numbers[apart].tolist(), forms, strict=True)):
             particle = normal_form(form)
-            self.separated[self._lemmas[number]] = max(particle, self.separated.get(self._lemmas[number], ""))
+            self._separated[self._lemmas[number]] = max(particle, self._separated.get(self._lemmas[number], ""))
 
     def _number(self, written: str) -> int:
         lemma = corpus_lemma(written)

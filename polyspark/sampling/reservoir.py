@@ -7,8 +7,9 @@ sample(A + B) = sample(sample(A) + sample(B)).
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-# `document` is null where it began before the split did; `split` then says whom to ask.
+# `origin` is the key of the file. `document` is null where it began before the split did; `split` then says which.
 CANDIDATES = pa.schema(
     {
         "lemma": pa.string(),
@@ -16,6 +17,7 @@ CANDIDATES = pa.schema(
         "corpus": pa.string(),
         "file": pa.string(),
         "document": pa.string(),
+        "origin": pa.string(),
         "split": pa.string(),
         "text": pa.string(),
         "start": pa.int32(),
@@ -27,12 +29,21 @@ CANDIDATES = pa.schema(
         "tags": pa.string(),
     }
 )
-# Of a sentence's copies the first in this order is kept.
-_PREFERENCE = ["context_id", "corpus", "file", "document", "lemmas", "tags", "token", "particle_start"]
+NO_CUTOFF = np.iinfo(np.int64).max
+# Of a sentence's copies the first in this order is the context.
+_PREFERENCE = ["context_id", "corpus", "file", "split", "document", "lemmas", "tags", "token", "particle_start"]
 
 
-def smallest(candidates: pa.Table, per_target: int) -> pa.Table:
-    """In order of lemma and id. A copy whose document is still unknown stays beside the best known one."""
+def with_reserve(per_target: int) -> int:
+    """How many contexts are kept for a verb, so that some can leave with their file."""
+    return per_target + max(100, per_target // 4)
+
+
+def smallest(candidates: pa.Table, most: int) -> pa.Table:
+    """In order of lemma and id. Each file keeps its best copy, for when the others are removed.
+
+    A copy whose document is still unknown stays beside the best known one.
+    """
     if not len(candidates):
         return candidates
     candidates = candidates.combine_chunks()
@@ -40,24 +51,34 @@ def smallest(candidates: pa.Table, per_target: int) -> pa.Table:
     names = candidates["lemma"].chunk(0).dictionary_encode()
     lemmas = pc.rank(names.dictionary).to_numpy()[names.indices.to_numpy()]
     order = order[np.argsort(lemmas[order], kind="stable")]
-    ids = candidates["context_id"].to_numpy()[order]
 
-    new_lemma = np.diff(lemmas[order], prepend=0) != 0
-    new_id = new_lemma | (np.diff(ids, prepend=ids[0]) != 0)
+    new_lemma = _differs(lemmas[order])
+    new_id = new_lemma | _differs(candidates["context_id"].to_numpy()[order])
     distinct = np.cumsum(new_id)
-    rank = distinct - np.maximum.accumulate(np.where(new_lemma, distinct, 0))
+    rank: NDArray[np.int64] = distinct - np.maximum.accumulate(np.where(new_lemma, distinct, 0))
     keep = new_id.copy()
-    unknown = np.flatnonzero(candidates["document"].is_null().to_numpy()[order])
-    splits = candidates["split"].take(order[unknown]).combine_chunks().dictionary_encode().indices.to_numpy()
-    keep[unknown[np.unique(np.stack([distinct[unknown], splits]), axis=1, return_index=True)[1]]] = True
-    return candidates.take(order[keep & (rank < per_target)])
+    for source in ("origin", "split"):
+        keep |= _differs(candidates[source].chunk(0).dictionary_encode().indices.to_numpy()[order])
+    return candidates.take(order[keep & (rank < most)])
+
+
+def first_copies(candidates: pa.Table) -> NDArray[np.intp]:
+    """The row of each context, among one verb's candidates as `smallest` gives them."""
+    return np.flatnonzero(_differs(candidates["context_id"].to_numpy()))
+
+
+def _differs(values: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """From the one before."""
+    differs = np.ones(len(values), bool)
+    differs[1:] = values[1:] != values[:-1]
+    return differs
 
 
 class Reservoir:
     """Holds little more than the sample of all that was added."""
 
-    def __init__(self, per_target: int) -> None:
-        self._per_target = per_target
+    def __init__(self, most: int) -> None:
+        self._most = most
         self._tables = [CANDIDATES.empty_table()]
         self._kept_bytes = self._added_bytes = 0
 
@@ -71,6 +92,6 @@ class Reservoir:
         return self._added_bytes > max(self._kept_bytes, 8 << 20)
 
     def cut(self) -> pa.Table:
-        sample = smallest(pa.concat_tables(self._tables), self._per_target)
+        sample = smallest(pa.concat_tables(self._tables), self._most)
         self._tables, self._kept_bytes, self._added_bytes = [sample], sample.get_total_buffer_size(), 0
         return sample

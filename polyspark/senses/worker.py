@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from polyspark.senses.kmeans import Labels
 from polyspark.senses.models import SenseModel, Senses, Verb
-from polyspark.store.shards import Shard, Shelf, read_shards, to_column, to_matrix
+from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column, to_matrix
 
 
 class VerbInput(NamedTuple):
@@ -42,7 +42,7 @@ class InduceTask:
         no_senses = Senses(np.empty((0, next((s.vectors.shape[1] for s in induced if s), 1)), np.float32))
         tables = {}
         for (lemma, verb), senses in zip(self.verbs.items(), induced, strict=True):
-            ids = folder.read_table(verb.contexts.file, ["context_id"])["context_id"].to_numpy()
+            ids = read_ids(folder, verb.contexts)
             labels = np.zeros(len(ids), np.int64)  # a context without a token vector goes to the commonest sense
             if senses and senses.labels is not None:
                 labelled = stored[lemma]["context_id"].to_numpy() if stored else ids
@@ -57,7 +57,6 @@ def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: La
     return pa.table(
         {
             "lemma": pa.array([lemma] * len(members), pa.string()),
-            "sense_id": pa.array([f"{lemma}#{n + 1}" for n in range(len(members))], pa.string()),
             "share": pa.array(shares, pa.float64()),
             "vector": to_column(senses.vectors),
             "context_ids": pa.array(members, pa.list_(pa.int64())),

@@ -12,8 +12,10 @@ import pyarrow as pa
 from pydantic import RootModel
 
 from polyspark.corpus.block import FIRST_TOKEN, LEMMA, TAG
+from polyspark.corpus.listing import CorpusFile
 from polyspark.corpus.reader import SplitReader
-from polyspark.corpus.splits import Split, group_splits
+from polyspark.corpus.splits import Split, checkpoints, group_splits, split_files, text_bytes
+from polyspark.corpus.streams import OpenFile
 from polyspark.engines.base import Engine
 from polyspark.job import Job
 from polyspark.skipgram.uses import END, Ids
@@ -23,7 +25,7 @@ from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder, unique_name
 
-_SHELF = "index/tokens-1"  # the number is this stage's version
+_SHELF = "index/tokens-2"  # the number is this stage's version
 _SHARD_TOKENS = 4_000_000
 
 
@@ -31,38 +33,48 @@ class _Marker(RootModel[dict[str, list[TokenShard]]]):
     """The shards of each split."""
 
 
-def build_index(job: Job, engine: Callable[[], Engine], splits: Sequence[Split], targets: Sequence[str]) -> IndexRecord:
+def index_name(job: Job, files: Sequence[CorpusFile], targets: Sequence[str]) -> str:
     settings = job.config.skipgram
-    key = fingerprint(_SHELF, [split.key for split in splits], targets, settings.vocabulary, settings.min_count)
+    key = fingerprint(_SHELF, [file.key for file in files], targets, settings.vocabulary, settings.min_count)
+    return f"stages/index-{key}.json"
+
+
+def build_index(
+    job: Job, engine: Callable[[], Engine], files: Sequence[CorpusFile], targets: Sequence[str]
+) -> IndexRecord:
+    name = index_name(job, files, targets)
 
     def make() -> IndexRecord:
-        markers = job.folder.markers(_SHELF, _Marker)
+        splits, markers = split_files(files), job.folder.markers(_SHELF, _Marker)
         done = {split: shards for marker in markers for split, shards in marker.root.items()}
         if pending := [split for split in splits if split.key not in done]:
-            tasks = group_splits(pending, engine().workers)
-            advance = job.progress("Indexing", sum(split.size for split in pending), "bytes")
-            for task, marker in engine().map(_Indexer(job.folder), tasks):
-                done |= marker.root
-                advance(sum(split.size for split in task))
-        return write_vocabulary(job, key, [shard for split in splits for shard in done[split.key]], targets)
+            advance = job.progress("Indexing", text_bytes(pending), "bytes")
+            for task, indexed in engine().map(_Indexer(job.folder), group_splits(pending, engine().workers)):
+                done |= indexed
+                advance(text_bytes(task))
+        return write_vocabulary(job, name, [shard for split in splits for shard in done[split.key]], targets)
 
-    return job.folder.once(f"stages/index-{key}.json", IndexRecord, make)
+    return job.folder.once(name, IndexRecord, make)
 
 
 @dataclass(frozen=True)
 class _Indexer:
     folder: RunFolder
 
-    def __call__(self, splits: Sequence[Split]) -> _Marker:
+    def __call__(self, splits: Sequence[Split]) -> dict[str, list[TokenShard]]:
         self.folder.check_from_worker()
-        marker = _Marker({split.key: self._index(split) for split in splits})
-        self.folder.write_record(unique_name(_SHELF, ".json"), marker)
-        return marker
+        indexed: dict[str, list[TokenShard]] = {}
+        with OpenFile() as open_file:
+            for stretch in checkpoints(splits):
+                marker = _Marker({split.key: self._index(split, open_file) for split in stretch})
+                self.folder.write_record(unique_name(_SHELF, ".json"), marker)
+                indexed |= marker.root
+        return indexed
 
-    def _index(self, split: Split) -> list[TokenShard]:
+    def _index(self, split: Split, open_file: OpenFile) -> list[TokenShard]:
         shards, coder = [], WordCoder()
         pieces: list[Ids] = []
-        for block in SplitReader(split, Skipped()):  # sampling has counted what is skipped
+        for block in SplitReader(split, open_file, Skipped()):  # sampling has counted what is skipped
             tokens = np.arange(len(block.tokens))
             codes = coder.codes(block.values(LEMMA, tokens), block.values(TAG, tokens), split.file.word_classes)
             if len(codes):

@@ -26,6 +26,7 @@ from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import SampleRecord
 from polyspark.store.shards import Shard, Shelf, lacking_from
 
+TRAINED = "trained.json"
 _VERSION = 1
 _JOINT = {"np-mssg": NP_MSSG, "crp": CRP}
 _CONTEXTS_PER_FIT = 25_000  # for each thread
@@ -37,8 +38,8 @@ class _Reach(BaseModel):
     file: str
 
 
-def model_key(model: str, config: Config, index: IndexRecord, sample: SampleRecord) -> str:
-    """All that the model's vectors depend on."""
+def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
+    """All that the model's vectors depend on. `index` is the name of its record."""
     senses = config.senses
     own: list[object] = [] if model == "sgns" else [senses.most]
     if model in _JOINT:
@@ -48,7 +49,14 @@ def model_key(model: str, config: Config, index: IndexRecord, sample: SampleReco
         own.append([verb.shard.file for verb in sample.verbs.values()])
     repeatable = config.skipgram.threads == 1
     settings = config.skipgram.model_dump(exclude={"threads"})
-    return fingerprint(_VERSION, model, index.key, config.seed, settings, repeatable, own)
+    return fingerprint(_VERSION, model, index, config.seed, settings, repeatable, own)
+
+
+def trainings(config: Config, index: str, sample: SampleRecord, models: Sequence[str]) -> dict[str, str]:
+    """The folder of each training that the models rest on."""
+    needs_vectors = any(name not in (*_JOINT, "hdp") for name in models)
+    names = [*["sgns"] * needs_vectors, *(name for name in models if name != "whispers")]
+    return {name: f"skipgram/{name}-{model_key(name, config, index, sample)}" for name in names}
 
 
 def _novelty(model: str, config: Config) -> float:
@@ -62,7 +70,7 @@ class SkipGramModels:
     def build(self, names: Sequence[str]) -> dict[str, WordVectors]:
         """Trains what has not been trained."""
         annotating = [name for name in names if name in ANNOTATING_MODELS]
-        needs_vectors = any(name not in (*_JOINT, "hdp") for name in names)
+        needs_vectors = "sgns" in trainings(self._job.config, self._index.name, self._sample, names)
         first = [*["sgns"] * needs_vectors, *(name for name in names if name in _JOINT)]
         self._train([self._task(name) for name in first])
         if untrained := [name for name in annotating if not self._job.folder.exists(self._record(name))]:
@@ -160,15 +168,13 @@ class SkipGramModels:
         return _Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
 
     def _home(self, name: str) -> str:
-        return f"skipgram/{name}-{model_key(name, self._job.config, self._index, self._sample)}"
+        return trainings(self._job.config, self._index.name, self._sample, [name])[name]
 
     def _record(self, name: str) -> str:
-        return f"{self._home(name)}/trained.json"
+        return f"{self._home(name)}/{TRAINED}"
 
     def _rules(self, name: str) -> Shelf:
         return Shelf(self._job.folder, f"{self._home(name)}/rules")
 
     def _trained(self, name: str) -> Trained:
-        trained = self._job.folder.read_record(self._record(name), Trained)
-        assert trained is not None
-        return trained
+        return self._job.folder.require_record(self._record(name), Trained)

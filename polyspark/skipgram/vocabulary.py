@@ -27,13 +27,13 @@ class TokenShard(BaseModel):
 
 
 class IndexRecord(BaseModel):
-    key: str  # of all that the index depends on
+    name: str  # of this record, which stands for all that the index depends on
     shards: list[TokenShard]
     vocabulary: str
     word_classes: dict[str, WordClasses]  # by corpus
 
 
-def write_vocabulary(job: Job, key: str, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:
+def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:
     """The commonest words and all targets, the commonest first."""
     config, settings = job.config, job.config.skipgram
     tables = [pa.schema({"word": pa.string(), "count": pa.int64()}).empty_table()]
@@ -54,7 +54,9 @@ def write_vocabulary(job: Job, key: str, shards: list[TokenShard], targets: Sequ
             f"{tokens:,} times in all, and the least is {_LEAST_WORDS} words and {_LEAST_TOKENS} uses"
         )
     classes = {corpus.name: word_classes(corpus, config.language) for corpus in config.corpora}
-    return IndexRecord(key=key, shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes)
+    return IndexRecord(
+        name=name, shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes
+    )
 
 
 def _sum_counts(tables: list[pa.Table]) -> pa.Table:

@@ -1,9 +1,13 @@
 """Reads and writes the files of one run. It travels to workers, so it holds only a location."""
 
+import os
+import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
@@ -12,11 +16,14 @@ from pyarrow import fs
 from pydantic import BaseModel, ValidationError
 
 from polyspark.errors import PolysparkError
-from polyspark.files import locate
+from polyspark.files import absolute, locate, named_errors, walk
 
 Record = TypeVar("Record", bound=BaseModel)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 FORMAT_VERSION = 1
+_REQUESTS_AT_ONCE = 16
 _LABEL = "polyspark.json"
 
 
@@ -25,21 +32,32 @@ class _Label(BaseModel):
 
 
 def unique_name(folder: str, suffix: str) -> str:
-    """A task may run twice, even at once; each attempt writes under names of its own."""
-    return f"{folder}/{uuid.uuid4().hex}{suffix}"
+    """A task may run twice, even at once; each attempt writes under names of its own, which sort by age."""
+    return f"{folder}/{time.time_ns():016x}{uuid.uuid4().hex[-16:]}{suffix}"
 
 
 @dataclass(frozen=True)
 class RunFolder:
     location: str
 
+    @classmethod
+    def at(cls, location: str) -> "RunFolder":
+        return cls(absolute(location))
+
     def claim(self) -> None:
         """Make this a run's folder, unless it holds something else."""
-        if self.read_record(_LABEL, _Label) is not None:
-            return self.check()
-        if any(not name.startswith(".") for name in self.names("")):
+        if not self.is_run():
+            self.write_record(_LABEL, _Label(format_version=FORMAT_VERSION))
+
+    def is_run(self) -> bool:
+        """False for a new or empty folder; an error for one that holds something else."""
+        names = self.names("")
+        if _LABEL in names:
+            self.check()
+            return True
+        if any(not name.startswith(".") and name != "lost+found" for name in names):
             raise PolysparkError(f"{self.location}: holds other files and is no polyspark run; choose another output")
-        return self.write_record(_LABEL, _Label(format_version=FORMAT_VERSION))
+        return False
 
     def check(self) -> None:
         label = self.read_record(_LABEL, _Label)
@@ -60,22 +78,36 @@ class RunFolder:
             return bool(filesystem.get_file_info(path).is_file)
 
     def names(self, folder: str) -> list[str]:
-        with self._at(folder) as (filesystem, path):
-            entries = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True))
-        return sorted(entry.base_name for entry in entries)
+        return list(walk(f"{self.location}/{folder}".rstrip("/"), recursive=False))
 
     def write(self, name: str, content: bytes | pa.Buffer) -> None:
         """The file appears whole or not at all."""
         with self._at(name) as (filesystem, path):
-            # An object store has no rename, and needs none: an upload shows only once it is complete.
+            if filesystem.type_name in ("s3", "gcs"):  # no rename, and no need: an upload shows once it is complete
+                _upload(filesystem, path, content)
+                return
             folder = path.rpartition("/")[0]
-            draft = path if filesystem.type_name in ("s3", "gcs") else f"{folder}/.{uuid.uuid4().hex}.tmp"
-            if draft != path:
-                filesystem.create_dir(folder)
-            with filesystem.open_output_stream(draft, compression=None) as stream:
-                stream.write(content)
-            if draft != path:
+            draft = f"{folder}/.{uuid.uuid4().hex}.tmp"
+            filesystem.create_dir(folder)
+            try:
+                (_write_through if filesystem.type_name == "local" else _upload)(filesystem, draft, content)
                 filesystem.move(draft, path)
+            except BaseException:
+                if filesystem.get_file_info(draft).is_file:  # it may be what fills the disk
+                    filesystem.delete_file(draft)
+                raise
+
+    def delete(self, name: str) -> None:
+        with self._at(name) as (filesystem, path):
+            filesystem.delete_file(path)
+
+    def read(self, name: str) -> bytes | None:
+        with self._at(name) as (filesystem, path):
+            try:
+                with filesystem.open_input_stream(path) as stream:
+                    return stream.read()
+            except (FileNotFoundError, NotADirectoryError):
+                return None
 
     def write_record(self, name: str, record: BaseModel) -> None:
         self.write(name, record.model_dump_json().encode())
@@ -87,15 +119,28 @@ class RunFolder:
         return name
 
     def read_record(self, name: str, kind: type[Record]) -> Record | None:
-        if not self.exists(name):
-            return None
-        with self._at(name) as (filesystem, path), filesystem.open_input_stream(path) as stream:
-            return kind.model_validate_json(stream.read())
+        content = self.read(name)
+        with self._at(name):
+            return None if content is None else kind.model_validate_json(content)
+
+    def require_record(self, name: str, kind: type[Record]) -> Record:
+        record = self.read_record(name, kind)
+        if record is None:
+            raise PolysparkError(f"{self.location}/{name}: the file is missing")
+        return record
 
     def markers(self, folder: str, kind: type[Record]) -> list[Record]:
-        """The records of all finished attempts in a folder, in an order that every reader agrees on."""
+        """The records of all finished attempts in a folder, the oldest first."""
         names = [name for name in self.names(folder) if name.endswith(".json")]
-        return [record for name in names if (record := self.read_record(f"{folder}/{name}", kind)) is not None]
+        records = self.map(lambda name: self.read_record(f"{folder}/{name}", kind), names)
+        return [record for record in records if record is not None]
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """For work that is mostly small reads, which on an object store is mostly waiting."""
+        if "://" not in self.location:
+            return list(map(function, items))
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as executor:
+            return list(executor.map(function, items))
 
     def once(self, name: str, kind: type[Record], make: Callable[[], Record]) -> Record:
         record = self.read_record(name, kind)
@@ -117,11 +162,23 @@ class RunFolder:
     def _at(self, name: str) -> Iterator[tuple[fs.FileSystem, str]]:
         filesystem, root = locate(self.location)
         try:
-            yield filesystem, f"{root.rstrip('/')}/{name}"
-        except OSError as error:
-            raise PolysparkError(f"{self.location}/{name}: {error}") from error
+            with named_errors(f"{self.location}/{name}"):
+                yield filesystem, f"{root.rstrip('/')}/{name}"
         except (ValidationError, pa.ArrowInvalid) as error:
             raise PolysparkError(f"{self.location}/{name}: the file is damaged") from error
+
+
+def _upload(filesystem: fs.FileSystem, path: str, content: bytes | pa.Buffer) -> None:
+    with filesystem.open_output_stream(path, compression=None) as stream:
+        stream.write(content)
+
+
+def _write_through(_: fs.FileSystem, path: str, content: bytes | pa.Buffer) -> None:
+    """Or a machine that dies could leave a marker that names an empty file."""
+    with Path(path).open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def to_parquet(*row_groups: pa.Table) -> pa.Buffer:

@@ -8,7 +8,7 @@ from polyspark.corpus.german import ComplexVerb
 from polyspark.skipped import Skipped
 from polyspark.store.shards import Shard
 
-MANIFEST = "manifest.json"
+MANIFEST, REPORT = "manifest.json", "report.html"
 
 
 class VerbSample(BaseModel):
@@ -24,6 +24,7 @@ class SampleRecord(BaseModel):
     sentences: int
     tokens: int
     skipped: Skipped
+    pool: str
 
 
 class Inventory(BaseModel):
@@ -32,13 +33,28 @@ class Inventory(BaseModel):
     model: str
     layer: int | None  # None for a model that uses no encoder
     verbs: dict[str, Shard]
+    numbers: dict[str, list[int]] = {}  # of each verb's senses, row by row: 3 stands for the id `verb#3`
     words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
 
 
+class Update(BaseModel):
+    """How the senses differ from those published before."""
+
+    made: str
+    changes: str
+    appeared: int
+    vanished: int
+    shifted: int
+
+
 class InductionRecord(BaseModel):
+    key: str  # of the sample and the settings; the sense ids also depend on what was published before
     encoder: str | None
     vectors: dict[int, dict[str, Shard]]
     inventories: list[Inventory]
+    trainings: list[str]  # the folders of the skip-gram models
+    lineages: str
+    updates: list[Update]  # the oldest first
     skipped: Skipped
     notes: Skipped  # handled by a rule, not left out
 
@@ -82,3 +98,6 @@ class Manifest(BaseModel):
     stages: dict[str, str]  # the file of each finished stage's record
     counters: Counters
     passed_over: list[str]  # files in a corpus's folder that are no part of it
+    index: str | None  # the record of the skip-gram models' index
+    last_induction: str | None  # also while it is not among `stages`, as sense ids go on from it
+    last_complete: "Manifest | None"  # while this one lacks a stage

@@ -36,6 +36,7 @@ class Shelf:
     name: str
 
     def stock(self) -> dict[str, Shard]:
+        """The oldest first."""
         markers = self.folder.markers(self.name, _Marker)
         return {key: shard for marker in markers for key, shard in marker.root.items()}
 
@@ -59,6 +60,11 @@ def read_shards(folder: RunFolder, shards: Iterable[Shard], columns: list[str] |
         with folder.open_parquet(file) as parquet:
             for shard in neighbours:
                 yield parquet.read_row_group(shard.row_group, columns, use_threads=False)
+
+
+def read_ids(folder: RunFolder, shard: Shard) -> NDArray[np.int64]:
+    [table] = read_shards(folder, [shard], ["context_id"])
+    return table["context_id"].to_numpy()
 
 
 def to_column(vectors: NDArray[np.floating]) -> pa.FixedSizeListArray:

@@ -11,7 +11,9 @@ from lxml import etree
 from polyspark import PolysparkError
 from polyspark.config import build_config
 from polyspark.corpus import reader
-from polyspark.corpus.splits import list_splits
+from polyspark.corpus.listing import list_files
+from polyspark.corpus.splits import split_files
+from polyspark.corpus.streams import OpenFile
 from polyspark.skipped import Skipped
 
 from corpora import WRITERS, conllu, conllu_line, generate, occurrences
@@ -77,15 +79,21 @@ def test_members_of_an_archive_are_all_read_and_damage_is_named(tmp_path, suffix
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(("block_bytes", "split_bytes"), [(1, 10**9), (61, 97), (1000, 5003)])
-def test_sentences_do_not_depend_on_blocks_or_splits(tmp_path, monkeypatch, format, newline, block_bytes, split_bytes):
+@pytest.mark.parametrize(
+    ("block_bytes", "split_bytes", "suffix"), [(1, 10**9, ""), (61, 97, ""), (1000, 5003, ""), (61, 97, ".gz")]
+)
+def test_sentences_do_not_depend_on_blocks_or_splits(
+    tmp_path, monkeypatch, format, newline, block_bytes, split_bytes, suffix
+):
     monkeypatch.setattr(reader, "_SIGNATURE_BYTES", 300)
-    corpus, path = generate(3, documents=3), tmp_path / "corpus"
-    path.write_bytes(unicodedata.normalize("NFD", WRITERS[format](corpus)).replace("\n", newline).encode())
+    corpus, path = generate(3, documents=3), tmp_path / f"corpus{suffix}"
+    content = unicodedata.normalize("NFD", WRITERS[format](corpus)).replace("\n", newline).encode()
+    path.write_bytes(gzip.compress(content) if suffix else content)
     monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", split_bytes)
-    splits, _ = list_splits(build_config(settings_for(tmp_path / "run", path, format)))
-    readers = [reader.SplitReader(split, Skipped(), block_bytes) for split in splits]
-    texts = [text for blocks in readers for block in blocks for text in block.texts().to_pylist()]
+    files, _ = list_files(build_config(settings_for(tmp_path / "run", path, format)))
+    with OpenFile() as open_file:
+        readers = [reader.SplitReader(split, open_file, Skipped(), block_bytes) for split in split_files(files)]
+        texts = [text for blocks in readers for block in blocks for text in block.texts().to_pylist()]
     assert texts == ["".join(t.form + " " * t.space for t in s).rstrip() for doc in corpus.values() for s in doc]
 
 

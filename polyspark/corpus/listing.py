@@ -1,0 +1,114 @@
+"""From the corpora in a config to their files."""
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from pyarrow import fs
+
+from polyspark.config import Config, Corpus
+from polyspark.corpus.formats import FORMATS, WordClasses, word_classes
+from polyspark.errors import PolysparkError
+from polyspark.files import COMPRESSED, stat, walk
+from polyspark.store.fingerprint import fingerprint
+
+_NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    corpus: Corpus
+    language: str
+    location: str
+    name: str  # within its corpus, so that a corpus can move
+    size: int
+    modified: int | None
+
+    @cached_property
+    def word_classes(self) -> WordClasses:
+        return word_classes(self.corpus, self.language)
+
+    @property
+    def has_particle_verbs(self) -> bool:
+        return self.language == "de" and self.corpus.format != "bnc"
+
+    @property
+    def compressed(self) -> bool:
+        return self.name.lower().endswith(COMPRESSED)
+
+    @property
+    def label(self) -> str:
+        return f"{self.corpus.name}/{self.name}"
+
+    @cached_property
+    def key(self) -> str:
+        """All that reading the file depends on."""
+        return fingerprint(self.corpus.model_dump(exclude={"path"}), self.language, self.name, self.size, self.modified)
+
+
+def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
+    """All files, each once, and the files in a corpus's folder that are passed over."""
+    files: dict[str, CorpusFile] = {}
+    passed_over = []
+    for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
+        word_classes(corpus, config.language)  # refuses an unknown tag set now, not on a worker
+        taken, others = _list_corpus(corpus, config.language, config.output)
+        passed_over += others
+        for file in taken:
+            files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
+    return list(files.values()), passed_over
+
+
+def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[CorpusFile], list[str]]:
+    root, pattern = _split_glob(corpus.path)
+    info = stat(root)
+    if info.is_file and not pattern:
+        return [CorpusFile(corpus, language, root, info.base_name, info.size, info.mtime_ns)], []
+
+    suffixes = FORMATS[corpus.format].suffixes
+    endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *COMPRESSED))
+    taken, others = [], []
+    for name, entry in walk(root, recursive=len(pattern) != 1 or pattern == ["**"]).items():
+        location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
+        hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
+        if entry.type == fs.FileType.Directory or hidden or location.startswith(output + "/"):
+            continue
+        if pattern and not _matches(parts, pattern):
+            continue
+        if is_clutter(name) or not (pattern or name.lower().endswith(endings)):
+            others.append(location)
+        else:
+            entry = entry if entry.is_file else stat(location)  # names a dangling link
+            taken.append(CorpusFile(corpus, language, location, name, entry.size, entry.mtime_ns))
+    if not taken and pattern:
+        raise PolysparkError(f"{corpus.path}: no file matches this pattern")
+    if not taken:
+        raise PolysparkError(
+            f"{corpus.path}: no file here ends in {' or '.join(suffixes)}, as format: {corpus.format} expects; "
+            f"for other names use a pattern, such as {root}/*"
+        )
+    return taken, others
+
+
+def is_clutter(location: str) -> bool:
+    name = location.rpartition("/")[2]
+    return name.startswith(".") or _NOT_TEXTS.fullmatch(name) is not None
+
+
+def _split_glob(path: str) -> tuple[str, list[str]]:
+    """The folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
+    parts = path.split("/")
+    for position, part in enumerate(parts):
+        if re.search(r"[*?\[]", part) and not Path("/".join(parts[: position + 1])).exists():
+            return "/".join(parts[:position]) or "/", parts[position:]
+    return path, []
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    if not parts or not pattern:
+        return not parts and not pattern
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or _matches(parts[1:], pattern) or len(pattern) == 1
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])

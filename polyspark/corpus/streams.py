@@ -1,0 +1,64 @@
+"""Keeps a file open from one of its splits to the next, as a compressed one can only be read from its start."""
+
+from collections import deque
+from contextlib import ExitStack
+from typing import IO, Protocol
+
+from polyspark.cancellation import check_cancelled
+from polyspark.corpus.listing import CorpusFile
+from polyspark.files import open_bytes
+
+SENTENCE_LIMIT = 16 << 20
+_LOOK_BACK = 3 * SENTENCE_LIMIT  # a search for a boundary reads at most twice the limit ahead
+_SKIP_BYTES = 1 << 20
+
+
+class Stream(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+    def seek(self, position: int, /) -> object: ...
+
+
+class OpenFile(ExitStack):
+    """One file at a time. An error in reading it is named on leaving the context."""
+
+    _file: CorpusFile | None = None
+    _stream: Stream
+
+    def stream(self, file: CorpusFile, *, whole: bool) -> Stream:
+        if whole or file != self._file:
+            self.close()
+            stream = self.enter_context(open_bytes(file.location))
+            self._file, self._stream = file, _Inflating(stream) if file.compressed and not whole else stream
+        return self._stream
+
+
+class _Inflating:
+    """Seeks forward by reading, and a little way back from memory."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._position, self._inflated = stream, 0, 0
+        self._recent: deque[tuple[int, bytes]] = deque()
+
+    def seek(self, position: int) -> None:
+        while self._inflated < position and self._inflate(_SKIP_BYTES):
+            check_cancelled()
+        assert not self._recent or position >= self._recent[0][0]
+        self._position = position
+
+    def read(self, size: int) -> bytes:
+        if self._position >= self._inflated:
+            content = self._inflate(size)
+        else:
+            start, chunk = next(pair for pair in reversed(self._recent) if pair[0] <= self._position)
+            content = chunk[self._position - start :][:size]
+        self._position += len(content)
+        return content
+
+    def _inflate(self, size: int) -> bytes:
+        chunk = self._stream.read(size)
+        self._recent.append((self._inflated, chunk))
+        self._inflated += len(chunk)
+        while len(self._recent) > 1 and self._recent[1][0] < self._inflated - _LOOK_BACK:
+            self._recent.popleft()
+        return chunk

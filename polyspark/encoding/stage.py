@@ -1,0 +1,79 @@
+"""Encoding, as the driver sees it: only contexts that are new to the sample go through the encoder."""
+
+from polyspark.encoding.worker import EncoderSpec, EncodeTask, VerbWork, lacking_vectors
+from polyspark.engines.base import Engine, pack
+from polyspark.job import Job
+from polyspark.store.fingerprint import fingerprint
+from polyspark.store.records import InductionRecord, SampleRecord
+from polyspark.store.shards import Shard, Shelf, lacking_from
+
+_CONTEXTS_PER_THREAD = 500  # in one task: enough to batch by length, and little to lose
+_COPIES_PER_CONTEXT = 20  # so many reused vectors weigh as one new one, which bounds a task's memory
+
+Vectors = dict[int, dict[str, Shard]]  # by layer and lemma
+
+
+class Encoding:
+    def __init__(self, job: Job, encoder: EncoderSpec, sample: SampleRecord, before: InductionRecord | None) -> None:
+        self._job, self._encoder, self._sample = job, encoder, sample
+        self._published = before.vectors if before else {}
+        self._shelves = {
+            layer: Shelf(job.folder, f"vectors/layer{layer}-{fingerprint(encoder.identity(layer))}")
+            for layer in job.config.encoder.layers
+        }
+        self._keys = {lemma: f"{verb.key} {lemma}" for lemma, verb in sample.verbs.items()}
+
+    def stored(self) -> Vectors:
+        """Of the verbs whose present sample has been encoded."""
+        stocks = {layer: shelf.stock() for layer, shelf in self._shelves.items()}
+        return {
+            layer: {lemma: stock[key] for lemma, key in self._keys.items() if key in stock}
+            for layer, stock in stocks.items()
+        }
+
+    def run(self, engine: Engine) -> Vectors:
+        tasks = self.tasks(engine.threads)
+        advance = self._job.progress("Encoding", sum(task.new_contexts for task in tasks), "contexts")
+        for task, _ in engine.map(EncodeTask.run, tasks):
+            self._job.counters.contexts_encoded += task.new_contexts
+            advance(task.new_contexts)
+        return self.stored()
+
+    def tasks(self, threads: int) -> list[EncodeTask]:
+        stocks = {layer: shelf.stock() for layer, shelf in self._shelves.items()}
+        earlier = {layer: self._earlier(layer, stock) for layer, stock in stocks.items()}
+        tasks = []
+        for layers, lemmas in lacking_from(stocks, self._keys).items():
+            verbs = {
+                lemma: VerbWork(
+                    self._keys[lemma], self._sample.verbs[lemma].shard, {n: earlier[n].get(lemma, []) for n in layers}
+                )
+                for lemma in lemmas
+            }
+            tasks += self._pack(verbs, {layer: self._shelves[layer] for layer in layers}, threads)
+        return tasks
+
+    def _pack(self, verbs: dict[str, VerbWork], shelves: dict[int, Shelf], threads: int) -> list[EncodeTask]:
+        folder = self._job.folder
+        counts = folder.map(lambda verb: int(lacking_vectors(folder, verb).sum()), verbs.values())
+        new = dict(zip(verbs, counts, strict=True))
+        groups = pack(
+            verbs,
+            lambda lemma: max(new[lemma], verbs[lemma].contexts.rows // _COPIES_PER_CONTEXT),
+            _CONTEXTS_PER_THREAD * threads,
+        )
+        return [
+            EncodeTask(
+                folder, self._encoder, {v: verbs[v] for v in group}, shelves, sum(new[v] for v in group), threads
+            )
+            for group in groups
+        ]
+
+    def _earlier(self, layer: int, stock: dict[str, Shard]) -> dict[str, list[Shard]]:
+        """Each verb's published vectors, and its latest, which an interrupted command may have left."""
+        earlier = {key.partition(" ")[2]: [shard] for key, shard in stock.items()}
+        on_shelf = set(stock.values())
+        for lemma, shard in self._published.get(layer, {}).items():
+            if shard in on_shelf and shard not in earlier[lemma]:
+                earlier[lemma].insert(0, shard)
+        return earlier

@@ -1,0 +1,92 @@
+"""What a run remembers of the text it has read, so that it need not read it again.
+
+For each verb the pool holds every context whose id is at most the verb's cut-off, with the files that
+it stands in. That stays true when files are added or removed. So whenever a verb has `per_target`
+contexts left in the pool, those are the sample that a run from scratch would draw.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel
+
+from polyspark.sampling.reservoir import NO_CUTOFF
+from polyspark.skipped import Skipped
+from polyspark.store.folder import RunFolder
+
+COUNTS = pa.schema({"source": pa.string(), "lemma": pa.string(), "count": pa.int64(), "particle": pa.string()})
+_ROW_GROUP = 2048
+
+
+class Part(NamedTuple):
+    """A file of candidates in order of lemma."""
+
+    file: str
+    first: str
+    last: str
+
+
+class Scanned(BaseModel):
+    """A split, or a whole file."""
+
+    sentences: int = 0
+    tokens: int = 0
+    verb_tokens: int = 0
+    tags: list[str] = []  # a few of them, if none is a verb's
+    last_document: str | None = None
+    skipped: Skipped = Skipped()
+
+
+class PooledFile(Scanned):
+    label: str
+    counts: dict[str, list[str]]  # the tables that count its verbs, and its splits' keys in each
+
+
+class Holding(NamedTuple):
+    contexts: int
+    cutoff: int
+
+
+class Pool(BaseModel):
+    files: dict[str, PooledFile] = {}
+    verbs: dict[str, Holding] = {}
+    parts: list[Part] = []
+
+    def cutoff(self, lemma: str, *, occurs: bool) -> int:
+        """`occurs`: in the pool's files that are still there. Nothing is held of a verb that was no target."""
+        return self.verbs.get(lemma, Holding(0, -1)).cutoff if occurs else NO_CUTOFF
+
+
+def write_part(folder: RunFolder, shelf: str, candidates: pa.Table) -> list[Part]:
+    """One part, or none if there are no candidates."""
+    if not len(candidates):
+        return []
+    groups = (candidates.slice(start, _ROW_GROUP) for start in range(0, len(candidates), _ROW_GROUP))
+    return [Part(folder.write_table(shelf, *groups), candidates["lemma"][0].as_py(), candidates["lemma"][-1].as_py())]
+
+
+def read_part(folder: RunFolder, part: Part, lemmas: Sequence[str]) -> Iterator[pa.Table]:
+    """`lemmas` are in order."""
+    if part.first > lemmas[-1] or part.last < lemmas[0]:
+        return
+    wanted = pa.array(lemmas)
+    with folder.open_parquet(part.file) as parquet:
+        for group in range(parquet.num_row_groups):
+            bounds = parquet.metadata.row_group(group).column(0).statistics
+            if not (bounds and bounds.has_min_max) or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
+                candidates = parquet.read_row_group(group, use_threads=False)
+                yield candidates.filter(pc.is_in(candidates["lemma"], wanted))
+
+
+def read_counts(folder: RunFolder, files: Mapping[str, PooledFile]) -> Iterator[pa.Table]:
+    """The files' counts of all verbs, a table at a time, with the file's key as `source`."""
+    tables: dict[str, dict[str, str]] = {}
+    for key, file in files.items():
+        for name, splits in file.counts.items():
+            tables.setdefault(name, {}).update(dict.fromkeys(splits, key))
+    for name, origins in tables.items():
+        table = folder.read_table(name)
+        origin = pa.array(origins.values()).take(pc.index_in(table["source"], pa.array(origins.keys())))
+        yield table.set_column(0, "source", origin).filter(origin.is_valid())

@@ -1,0 +1,59 @@
+"""Has whole files scanned, taking up what an interrupted command finished."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from polyspark.corpus.listing import CorpusFile
+from polyspark.corpus.splits import Split, group_splits, split_files, text_bytes
+from polyspark.engines.base import Engine
+from polyspark.job import Job
+from polyspark.sampling.pool import Part, PooledFile
+from polyspark.sampling.scan import ScanMarker, Scanner
+
+
+@dataclass
+class Scans:
+    files: dict[str, PooledFile] = field(default_factory=dict)
+    parts: list[Part] = field(default_factory=list)
+    opening_documents: dict[str, str] = field(default_factory=dict)  # in force where each split starts
+
+
+def finished_scans(scanner: Scanner, splits: Sequence[Split]) -> tuple[list[ScanMarker], list[Split]]:
+    """And the splits that are left."""
+    left, markers = {split.key: split for split in splits}, []
+    for marker in scanner.folder.markers(scanner.shelf, ScanMarker):
+        if marker.splits.keys() <= left.keys():
+            markers.append(marker)
+            for key in marker.splits:
+                del left[key]
+    return markers, list(left.values())
+
+
+def scan_files(job: Job, engine: Engine, scanner: Scanner, files: Sequence[CorpusFile]) -> Scans:
+    splits = split_files(files)
+    markers, left = finished_scans(scanner, splits)
+    if left:
+        advance = job.progress("Scanning", text_bytes(left), "bytes")
+        scanner = replace(scanner, advance=advance if engine.in_process else None)
+        for task, finished in engine.map(scanner, group_splits(left, engine.workers)):
+            markers += finished
+            advance(0 if scanner.advance else text_bytes(task))
+        job.scanned.update(split.file.key for split in left)
+        job.counters.files_scanned = len(job.scanned)
+
+    scans = Scans(parts=sorted(part for marker in markers for part in marker.parts))
+    marker_of = {key: marker for marker in markers for key in marker.splits}
+    for split in splits:
+        marker = marker_of[split.key]
+        scanned = marker.splits[split.key]
+        file = scans.files.setdefault(split.file.key, PooledFile(label=split.file.label, counts={}, tags=scanned.tags))
+        if split.start:
+            scans.opening_documents[split.key] = file.last_document or ""
+        if scanned.last_document is not None:
+            file.last_document = scanned.last_document
+        file.sentences += scanned.sentences
+        file.tokens += scanned.tokens
+        file.verb_tokens += scanned.verb_tokens
+        file.skipped.merge(scanned.skipped)
+        file.counts.setdefault(marker.counts, []).append(split.key)
+    return scans

@@ -1,0 +1,176 @@
+"""Against a moto server on loopback, which can be told to fail and lists two names a page."""
+
+import gzip
+import itertools
+import logging
+import subprocess
+import sys
+import threading
+import time
+import uuid
+
+import boto3
+import pytest
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+
+from polyspark import PolysparkError, open_run
+from polyspark.store import lock
+from polyspark.store.folder import RunFolder
+
+from corpora import as_conllu, conllu, generate
+from running import DEMO, cli, counts_of, run, sample, settings_for, write_config
+
+SECRET = "top/Secret+9"
+
+
+class Store:
+    def __init__(self):
+        self.app, self.one_at_a_time = DomainDispatcherApplication(create_backend_app), threading.Lock()
+        self.fails, self.failures, self.later_pages = lambda request: False, 0, 0
+
+    def __call__(self, request, respond):
+        if self.fails(request):
+            self.failures += 1
+            request["wsgi.input"].read(int(request.get("CONTENT_LENGTH") or 0))
+            respond("503 Slow Down", [("Content-Type", "application/xml")])
+            return [b"<Error><Code>SlowDown</Code><Message>Please reduce your request rate.</Message></Error>"]
+        if "list-type=2" in (query := request["QUERY_STRING"]):
+            request["QUERY_STRING"] = "&".join(["max-keys=2", *(p for p in query.split("&") if "max-keys" not in p)])
+            self.later_pages += "continuation-token" in query
+        with self.one_at_a_time:  # as S3's conditional writes are atomic
+            return self.app(request, respond)
+
+
+@pytest.fixture(scope="module")
+def server():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    store = Store()
+    http = make_server("127.0.0.1", 0, store, threaded=True)
+    threading.Thread(target=http.serve_forever, daemon=True).start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{http.port}")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_ACCESS_KEY_ID", "test")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+        patch.setenv("S3_IGNORE_SUBDOMAIN_BUCKETNAME", "true")
+        yield store
+    http.shutdown()
+
+
+@pytest.fixture
+def bucket(server):
+    bucket = boto3.resource("s3").create_bucket(Bucket=uuid.uuid4().hex)
+    bucket.put_object(Key="texts/a.conllu", Body=conllu("I ran/run"))
+    yield bucket
+    server.fails = lambda request: False
+
+
+def test_a_run_on_a_flaky_s3_equals_one_on_disk_and_leaks_no_credentials(tmp_path, server, bucket):
+    def add(name, content):
+        (tmp_path / "texts" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "texts" / name).write_bytes(content)
+        bucket.put_object(Key=f"corpus/{name}", Body=content)
+
+    add("demo ü 100%.conllu", (DEMO / "corpus.conllu").read_bytes())
+    add("README", b"Not a corpus")
+    for n in range(4):
+        add(f"deep/{n}.conllu.gz", gzip.compress(as_conllu(generate(n, documents=1)).encode()))
+    bucket.put_object(Key="gold.txt", Body=b"1 freeze grill\n2 jump run\n")
+    root, targets = f"s3://key:{SECRET}@{bucket.name}", {"words": ["freeze", "grill", "jump", "run"]}
+    gold = {"classes": f"{root}/gold.txt", "k_range": None}
+    settings = settings_for(f"{root}/my run", f"{root}/corpus", targets=targets, evaluate=gold)
+    config, requests = write_config(tmp_path / "c.yaml", settings), itertools.count()
+
+    server.fails = lambda request: next(requests) % 25 == 3
+    said = [cli("run", config)]
+    assert said[0].exit_code == 0, said[0].output
+    assert server.failures and server.later_pages
+    server.fails = lambda request: False
+    add("new.conllu", conllu("It froze/freeze").encode())
+    said += [cli("run", config, "--dry-run"), cli("run", config), cli("gc", f"{root}/my run")]
+    said += [cli("status", f"{root}/my run", "--json"), cli("run", config, f"corpora.0.path={root}/gone")]
+    assert [each.exit_code for each in said] == [0, 0, 0, 0, 0, 1]
+
+    stored, local = open_run(f"{root}/my run"), run(tmp_path / "run", tmp_path / "texts", targets=targets)
+    assert (stored.manifest.counters.files_scanned, stored.manifest.counters.contexts_encoded) == (1, 1)
+    assert stored.contexts().equals(local.contexts())
+    assert stored.counts().equals(local.counts())
+    assert stored.assignments("mpro")["context_id"].equals(local.assignments("mpro")["context_id"])
+    assert "Removed 0 " not in said[3].stdout
+    written = [each.get()["Body"].read() for each in bucket.objects.filter(Prefix="my run/")]
+    assert not [text for text in [*written, *(each.output.encode() for each in said)] if b"Secret" in text]
+
+
+def test_a_large_file_is_split_on_s3_too(monkeypatch, tmp_path, bucket):
+    content = as_conllu(generate(1)).encode()
+    (tmp_path / "c").write_bytes(content)
+    expected = counts_of(sample(tmp_path / "run", tmp_path / "c"))
+    monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", 8000)
+    monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 20_000))
+    for name, body in [("c.conllu", content), ("c.conllu.gz", gzip.compress(content))]:
+        bucket.put_object(Key=name, Body=body)
+        assert counts_of(sample(tmp_path / f"run-{name}", f"s3://{bucket.name}/{name}")) == expected
+
+
+def test_other_objects_and_missing_buckets_are_refused(bucket):
+    with pytest.raises(PolysparkError, match="holds other files"):
+        sample(f"s3://{bucket.name}/texts", f"s3://{bucket.name}/texts/a.conllu")
+    with pytest.raises(PolysparkError, match="no-such-bucket"):
+        sample("s3://no-such-bucket/run", f"s3://{bucket.name}/texts")
+    assert [each.key for each in bucket.objects.all()] == ["texts/a.conllu"]
+
+
+def test_a_live_lease_refuses_a_second_writer_and_a_dead_one_runs_out(monkeypatch, bucket):
+    output, texts = f"s3://{bucket.name}/run", f"s3://{bucket.name}/texts"
+    sample(output, texts)
+    program = (
+        "import sys; from polyspark.store import folder, lock; lock._RENEWAL_SECONDS = 0.1\n"
+        f"with lock.sole_writer(folder.RunFolder({output!r})): print(flush=True); sys.stdin.read()"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline()
+        with pytest.raises(PolysparkError, match=rf"another polyspark \(process {holder.pid} on"):
+            sample(output, texts)
+        holder.kill()
+    time.sleep(0.3)  # for a renewal that was on its way
+    monkeypatch.setattr(lock, "_RENEWAL_SECONDS", 0.1)
+    bucket.put_object(Key="texts/b.conllu", Body=conllu("We ran/run"))
+    assert counts_of(sample(output, texts)) == {"run": 2}
+
+
+def test_a_writer_that_lost_its_lease_cannot_publish(monkeypatch, bucket):
+    output, texts = f"s3://{bucket.name}/run", f"s3://{bucket.name}/texts"
+    sample(output, texts)
+    monkeypatch.setattr(lock, "_RENEWAL_SECONDS", 3600)  # it stalls
+    with lock.sole_writer(RunFolder(output)) as stalled:
+        monkeypatch.setattr(lock, "_RENEWAL_SECONDS", 0.05)
+        bucket.put_object(Key="texts/b.conllu", Body=conllu("We ran/run"))
+        sample(output, texts)
+        with pytest.raises(PolysparkError, match="took over"):
+            stalled.publish(b"stale")
+        monkeypatch.setattr(stalled, "confirm", lambda: None)  # it stalled between its last check and its write
+        with pytest.raises(PolysparkError, match="took over"):
+            stalled.publish(b"stale")
+    assert counts_of(open_run(output)) == {"run": 2}
+
+
+def test_of_writers_that_start_together_one_gets_through(bucket):
+    folder, start, end, outcomes = RunFolder(f"s3://{bucket.name}/run"), threading.Barrier(4), threading.Barrier(4), []
+
+    def write():
+        start.wait(60)
+        try:
+            with lock.sole_writer(folder):
+                outcomes.append("wrote")
+                end.wait(60)
+        except PolysparkError:
+            outcomes.append("refused")
+            end.wait(60)
+
+    threads = [threading.Thread(target=write) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert sorted(outcomes) == ["refused", "refused", "refused", "wrote"]
