@@ -62,10 +62,8 @@ def targets(corpus: str, scratch: str) -> None:
     run = open_run(settings["output"])
     sampled = run.counts()["sampled"].to_numpy()
     size = sum(path.stat().st_size for path in Path(settings["output"], "contexts").iterdir())
-    print(
-        f"{len(sampled):,} targets, {np.sum(sampled == 5000):,} at the cap; {sampled.sum():,} contexts in {size:,} bytes"
-    )
-    print(f"  {timing}")
+    print(f"{len(sampled):,} targets, {np.sum(sampled == 5000):,} at the cap")
+    print(f"  {sampled.sum():,} contexts in {size:,} bytes\n  {timing}")
 
 
 def reduce(scratch: str) -> None:
