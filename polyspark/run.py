@@ -67,12 +67,12 @@ class Run:
 
     def senses(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
-        inventory = self._variant(self.induction.inventories, model, layer)
+        inventory = self.inventory(model, layer)
         return self._senses(inventory, lemma, ["share", "vector"])
 
     def assignments(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """The sense of each sampled context."""
-        inventory = self._variant(self.induction.inventories, model, layer)
+        inventory = self.inventory(model, layer)
         senses = self._senses(inventory, lemma, ["context_ids"]).combine_chunks()
         table = senses.drop_columns("context_ids").take(pc.list_parent_indices(senses["context_ids"]))
         table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
@@ -112,10 +112,17 @@ class Run:
 
     def words(self, model: str) -> pa.Table:
         """A skip-gram model's vector for each `word` of its vocabulary, such as `house_NOUN`."""
-        file = self._variant(self.induction.inventories, model, None).words
+        file = self.inventory(model).words
         if file is None:
             raise PolysparkError(f"{model} has vectors for the targets only; see senses()")
         return self.folder.read_table(file)
+
+    def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
+        """By default that of the model with the most senses, which has the most to tell."""
+        inventories = self.induction.inventories
+        if model is None:
+            model = max(inventories, key=lambda each: sum(shard.rows for shard in each.verbs.values())).model
+        return self._variant(inventories, model, layer)
 
     @cached_property
     def sample(self) -> SampleRecord:

@@ -29,8 +29,7 @@ class _Sense:
 
 
 def render_report(run: Run) -> str:
-    # The model with the most senses has the most to show.
-    shown = max(run.induction.inventories, key=lambda each: sum(shard.rows for shard in each.verbs.values()))
+    shown = run.inventory()
     memberships = run.classes(shown.model, shown.layer).to_pylist()
     classes: dict[int, dict[str, None]] = defaultdict(dict)
     for row in memberships:
