@@ -4,10 +4,12 @@ python benchmarks/encoding.py RUN [--contexts 512] [--layer 8] [--rounds 3]
 """
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import torch
 import transformers
 from joblib import cpu_count
@@ -17,64 +19,73 @@ from polyspark.encoding.encoder import Encoder
 
 from side_by_side import median_seconds
 
+Spans = list[tuple[int, int]]
+BASE = "google-bert/bert-base-uncased"
+REFERENCE = "transformers float32"
 
+
+def draw_contexts(contexts: pa.Table, count: int, tokenizer: Any) -> tuple[list[str], Spans]:
+    drawn = contexts.select(["text", "start", "end"]).take(np.random.default_rng(0).permutation(len(contexts))[:count])
+    lengths = np.array([len(ids) for ids in tokenizer(drawn["text"].to_pylist())["input_ids"]])
+    rows = drawn.filter(lengths <= 512).to_pylist()
+    print(f"{len(rows)} contexts of {lengths[lengths <= 512].mean():.1f} pieces")
+    return [row["text"] for row in rows], [(row["start"], row["end"]) for row in rows]
+
+
+@torch.inference_mode()
 def sorted_transformers(
-    tokenizer: Any, model: Any, texts: list[str], spans: list[tuple[int, int]], layer: int
+    tokenizer: Any, model: Any, texts: list[str], spans: Spans, layer: int, batch_size: int
 ) -> torch.Tensor:
-    lengths = [len(ids) for ids in tokenizer(texts)["input_ids"]]
-    order, vectors = np.argsort(lengths), torch.empty(len(texts), model.config.hidden_size)
-    with torch.inference_mode():
-        for rows in np.split(order, range(32, len(order), 32)):
-            inputs = tokenizer([texts[r] for r in rows], padding=True, return_offsets_mapping=True, return_tensors="pt")
-            offsets = inputs.pop("offset_mapping")
-            states = model(**inputs.to(model.device), output_hidden_states=True).hidden_states[layer].float().cpu()
-            for row, offset, state in zip(rows, offsets, states, strict=True):
-                vectors[row] = state[(offset[:, 0] < spans[row][1]) & (offset[:, 1] > spans[row][0])].mean(0)
-    return vectors
+    """A careful script: it tokenises once, sorts by length, and pools on the device."""
+    encodings = tokenizer.backend_tokenizer.encode_batch(texts)
+    order, pooled = np.argsort([len(encoding) for encoding in encodings]), []
+    for rows in np.split(order, range(batch_size, len(order), batch_size)):
+        ids, mask, is_target = arrays = np.zeros((3, len(rows), len(encodings[rows[-1]])), np.int64)
+        for n, row in enumerate(rows):
+            encoding, (start, end) = encodings[row], spans[row]
+            ids[n, : len(encoding)], mask[n, : len(encoding)] = encoding.ids, 1
+            is_target[n, [i for i, (left, right) in enumerate(encoding.offsets) if left < end and right > start]] = 1
+        ids, mask, is_target = torch.from_numpy(arrays).to(model.device)
+        states = model(ids, mask, output_hidden_states=True).hidden_states[layer]
+        pooled.append((is_target[:, None].to(states.dtype) @ states)[:, 0].float() / is_target.sum(1, keepdim=True))
+    return torch.cat(pooled)[np.argsort(order)].cpu()
+
+
+def by_polyspark(encoder: Encoder, texts: list[str], spans: Spans, layer: int) -> torch.Tensor:
+    return torch.from_numpy(encoder.encode(texts, spans, [layer], threads=cpu_count()).layers[layer])
+
+
+def compare(rivals: dict[str, Callable[[], torch.Tensor]], rounds: int) -> None:
+    """The first rival is polyspark, and one of the others is the `REFERENCE`."""
+    vectors: dict[str, torch.Tensor] = {}
+    seconds = median_seconds({name: lambda n=name: vectors.update({n: rivals[n]()}) for name in rivals}, rounds)
+    ours = next(iter(seconds.values()))
+    for name, taken in seconds.items():
+        cosines = torch.cosine_similarity(vectors[name], vectors[REFERENCE])
+        print(
+            f"{name:44} {len(cosines) / taken:9.1f} contexts/s; polyspark is {taken / ours:4.1f}x; "
+            f"cosine to float32 {cosines.mean():.6f}, least {cosines.min():.6f}"
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
-    parser.add_argument("--model", default="google-bert/bert-base-uncased")
+    parser.add_argument("--model", default=BASE)
     for name, default in [("contexts", 512), ("layer", 8), ("rounds", 3)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
-    contexts = open_run(options.run).contexts().select(["text", "start", "end"])
-    rows = contexts.take(np.random.default_rng(0).permutation(len(contexts))[: options.contexts]).to_pylist()
-    rows = [row for row in rows if len(tokenizer(row["text"])["input_ids"]) <= 512]
-    texts, spans = [row["text"] for row in rows], [(row["start"], row["end"]) for row in rows]
-    pieces = np.mean([len(ids) for ids in tokenizer(texts)["input_ids"]])
-
-    encoder = Encoder(options.model, depth=options.layer)
-    vectors: dict[str, torch.Tensor] = {}
-
-    def ours(name: str) -> None:
-        found = encoder.encode(texts, spans, [options.layer], threads=cpu_count())
-        vectors[name] = torch.from_numpy(found.layers[options.layer])
-
-    def theirs(name: str, model: Any) -> None:
-        vectors[name] = sorted_transformers(tokenizer, model, texts, spans, options.layer)
-
-    our_name = f"polyspark ({encoder.precision})"
-    rivals = {our_name: partial(ours, our_name)}
-    for dtype in ("float32", "bfloat16"):
-        model = transformers.AutoModel.from_pretrained(options.model, dtype=getattr(torch, dtype))
-        model.to("cuda" if torch.cuda.is_available() else "cpu")
-        rivals[f"transformers {dtype}"] = partial(theirs, f"transformers {dtype}", model)
-
     has = torch.cpu.get_capabilities()
     print(f"{has['cpu_name']}, {cpu_count()} cores, bfloat16 hardware: {has.get('avx512_bf16')}")
-    print(f"{len(texts)} contexts of {pieces:.1f} pieces, layer {options.layer}")
-    seconds = median_seconds(rivals, options.rounds)
-    for name, taken in seconds.items():
-        cosines = torch.cosine_similarity(vectors[name], vectors["transformers float32"])
-        print(
-            f"{name:24} {len(texts) / taken:7.1f} contexts/s; polyspark is {taken / seconds[our_name]:4.1f}x; "
-            f"cosine to float32 {cosines.mean():.5f}, least {cosines.min():.5f}"
-        )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
+    work = (*draw_contexts(open_run(options.run).contexts(), options.contexts, tokenizer), options.layer)
+    encoder = Encoder(options.model, depth=options.layer, device="cpu")
+    rivals = {f"polyspark ({encoder.precision})": partial(by_polyspark, encoder, *work)}
+    for dtype in ("float32", "bfloat16"):
+        model = transformers.AutoModel.from_pretrained(options.model, dtype=getattr(torch, dtype))
+        rivals[f"transformers {dtype}"] = partial(sorted_transformers, tokenizer, model, *work, 32)
+    compare(rivals, options.rounds)
 
 
 if __name__ == "__main__":

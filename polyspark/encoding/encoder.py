@@ -42,8 +42,8 @@ class Encoder:
         self._width: int = pretrained.network.config.hidden_size
         self._batcher = Batcher(_BATCH_PIECES[device])
         try:
+            torch.nn.Module.to(pretrained.network, device)
             with torch.inference_mode():
-                torch.nn.Module.to(pretrained.network, device)
                 choice = choose_forward(pretrained, depth, exact=precision == "float32")
         except torch.OutOfMemoryError as error:
             raise PolysparkError(f"the GPU has no memory for the encoder {model}: {MEMORY_ADVICE}") from error

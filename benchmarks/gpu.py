@@ -1,0 +1,90 @@
+"""One GPU actor: its encoder beside length-sorted transformers, and its k-means beside its encoder.
+
+taskset -c 0-3 python benchmarks/gpu.py CONTEXTS [--random-weights] [--contexts 50000] [--layer 8] [--rounds 5]
+
+CONTEXTS is a Parquet file or folder with the columns text, start and end, such as `open_run(RUN).contexts()` gives.
+"""
+
+import argparse
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow.parquet as pq
+import torch
+import transformers
+from encoding import BASE, REFERENCE, Spans, by_polyspark, compare, draw_contexts, sorted_transformers
+from joblib import cpu_count
+
+from polyspark.encoding.encoder import Encoder
+from polyspark.senses.models import MultiPrototype, Verb
+
+from side_by_side import median_seconds
+
+WIDTH = 768
+
+
+def time_encoding(name: str, texts: list[str], spans: Spans, layer: int, rounds: int) -> None:
+    tokenizer, encoder = transformers.AutoTokenizer.from_pretrained(name), Encoder(name, depth=layer, device="cuda")
+
+    def ours(size: int) -> list[torch.Tensor]:
+        return [
+            by_polyspark(encoder, texts[n : n + size], spans[n : n + size], layer) for n in range(0, len(texts), size)
+        ]
+
+    def theirs(dtype: torch.dtype, batch_size: int, **config: int) -> partial[torch.Tensor]:
+        model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **config).cuda()
+        return partial(sorted_transformers, tokenizer, model, texts, spans, layer, batch_size)
+
+    rivals = {f"polyspark ({encoder.precision})": partial(by_polyspark, encoder, texts, spans, layer)}
+    rivals |= {f"transformers float16, batches of {size}": theirs(torch.half, size) for size in (128, 512, 2048)}
+    rivals[f"the same, 512, cut at layer {layer}"] = theirs(torch.half, 512, num_hidden_layers=layer)
+    rivals[REFERENCE] = theirs(torch.float32, 512)
+    compare(rivals, rounds)
+    tasks = {f"polyspark, tasks of {size}": partial(ours, size) for size in (2000, 10_000, 25_000)}
+    for task, seconds in median_seconds(tasks, rounds).items():
+        print(f"{task:44} {len(texts) / seconds:9.1f} contexts/s")
+
+
+def time_clustering(contexts: int, size: int, k: int, rounds: int) -> None:
+    # Noise whose variance falls off as that of BERT's vectors does. Having no clusters, it is slow to converge.
+    spread = (np.arange(WIDTH, dtype=np.float32) + 10) ** -0.5
+    noise = np.random.default_rng(0).standard_normal((max(1, contexts // size), size, WIDTH), np.float32)
+    verbs = [Verb(f"verb{n}", None, vectors) for n, vectors in enumerate(noise * spread)]
+    labels = {}
+
+    def induce(where: str) -> None:
+        model = MultiPrototype(seed=0, k=k, use_gpu=where == "GPU")
+        labels[where] = [senses.labels for senses in model.induce(verbs, cpu_count())]
+
+    seconds = median_seconds({where: partial(induce, where) for where in ("GPU", "CPU")}, rounds)
+    rates = ", ".join(f"{where} {len(verbs) * size / taken:.0f}" for where, taken in seconds.items())
+    print(f"k-means, {size} a verb, k = {k}: {rates} contexts/s; same senses: {np.array_equal(*labels.values())}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", metavar="CONTEXTS")
+    parser.add_argument("--model", default=BASE)
+    parser.add_argument("--random-weights", action="store_true", help="needs only the model's config and tokenizer")
+    for name, default in [("contexts", 50_000), ("layer", 8), ("rounds", 5)]:
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+
+    print(f"{torch.cuda.get_device_name()}, {cpu_count()} cores")
+    print(f"torch {torch.__version__}, transformers {transformers.__version__}")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
+    texts, spans = draw_contexts(pq.read_table(options.source), options.contexts, tokenizer)
+    with TemporaryDirectory() as folder:
+        if options.random_weights:
+            config = transformers.AutoConfig.from_pretrained(options.model)
+            transformers.AutoModel.from_config(config).save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+        time_encoding(folder if options.random_weights else options.model, texts, spans, options.layer, options.rounds)
+    for size in (100, 1000, 5000):
+        for k in (6, 20):
+            time_clustering(options.contexts, size, k, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
