@@ -34,7 +34,7 @@ def _by_runs(runs: list[tuple[int, int]], projected: torch.Tensor) -> torch.Tens
 
 
 def _in_one_kernel(bounds: torch.Tensor, longest: int, projected: torch.Tensor) -> torch.Tensor:
-    # The kernel behind torch's nested tensors. Unlike `varlen_attn`, it takes float32 and GPUs older than Ampere.
+    # The kernel behind torch's nested tensors. Unlike `varlen_attn`, it runs on GPUs older than Ampere.
     query, key, value = projected[None].unbind(2)
     attended, *_ = torch.ops.aten._efficient_attention_forward(
         query, key, value, None, bounds, bounds, longest, longest, dropout_p=0.0, custom_mask_type=0

@@ -53,7 +53,8 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool) -> Choice
         found, expected = torch.cat(candidate(probe, layers)), torch.cat(plain(probe, layers))
         if torch.cosine_similarity(found, expected).min() >= _PROBE_COSINE:
             return Choice(precision, candidate, plain if precision == "float16" else None)
-    return Choice("float32", build("float32"))
+    # On a GPU the packed pass rests on a kernel private to torch, so it is never used without the probe.
+    return Choice("float32", build("float32") if network.device.type == "cpu" else plain)
 
 
 def _probe(pretrained: Pretrained) -> list[Pieces]:

@@ -194,12 +194,13 @@ def test_every_architecture_gets_float16(tmp_path, device, kind, heads):
     assert least_cosine(found, plain_vectors(name, *unmark(SENTENCES))) >= 0.9999
 
 
-@needs_gpu
-def test_attention_on_a_gpu_stays_within_each_sentence(tmp_path):
+def test_attention_stays_within_each_sentence(tmp_path, device, monkeypatch):
     name = save_random(tmp_path, transformers.BertConfig(**SMALL, initializer_range=0.2))  # sharp attention
     inputs = unmark([*SENTENCES, "so " * 500 + "[go]"])
-    found = Encoder(name, depth=2, device="cuda", precision="float32").encode(*inputs, [2])
-    assert found.layers[2] == pytest.approx(plain_vectors(name, *inputs)[:, 2].numpy(), abs=1e-3)
+    monkeypatch.setitem(encoder_module._CHUNK_CHARACTERS, device, 10_000)
+    encoder = Encoder(name, depth=2, device=device)
+    assert encoder.precision == "float16"
+    assert least_cosine(encoder.encode(*inputs, [2]), plain_vectors(name, *inputs)) >= 0.9999
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
@@ -266,7 +267,7 @@ def limit_memory(monkeypatch, most_pieces):
 
 
 def test_batches_halve_when_memory_runs_out_and_stay_small(small_bert, monkeypatch):
-    encoder = Encoder(small_bert, depth=2, precision="float32")
+    encoder = Encoder(small_bert, depth=2, device="cpu", precision="float32")
     inputs = unmark([f"[Count] to {n}" for n in range(64)])
     expected = encoder.encode(*inputs, [1, 2])
     refused = limit_memory(monkeypatch, 50)
