@@ -208,11 +208,21 @@ class Evaluate(Section):
 class Spark(Section):
     master: str = "local[*]"
     conf: dict[str, str | bool] = {}
+    max_wait: PositiveFloat = 1800  # seconds without a running task
 
 
 class Ray(Section):
     address: str = "local"
     cpus_per_actor: PositiveInt = 4
+    actors: PositiveInt | None = None  # None: as many as fit the live nodes
+    gpus: PositiveInt | None = None  # the same, with a GPU each
+    max_wait: PositiveFloat = 1800  # seconds without a running actor; a GPU node can take ten minutes to come up
+
+    @model_validator(mode="after")
+    def _one_kind_of_actor(self) -> Self:
+        if self.actors and self.gpus:
+            raise ValueError("set gpus for actors with a GPU each, or actors for those without, but not both")
+        return self
 
 
 class Config(Section):

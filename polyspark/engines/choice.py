@@ -31,7 +31,7 @@ def induction_engine(config: Config) -> Engine:
     settings = config.ray or Ray()
     if submitted:
         settings = settings.model_copy(update={"address": "auto"})
-    return RayEngine(settings, use_gpus=config.encoder.device != "cpu")
+    return RayEngine(settings, device=config.encoder.device)
 
 
 def _require(package: str, *, extra: str) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -12,18 +12,26 @@ from typing import Any
 
 import ray
 from ray._private import ray_constants
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
 
 from polyspark.config import Ray
+from polyspark.engines.actors import Plan, plan_actors
 from polyspark.engines.base import Result, Unit
 from polyspark.engines.environment import environment
+from polyspark.engines.processes import Offspring, keeping_signal_handlers
+from polyspark.engines.traces import cause_in
+from polyspark.engines.waiting import Wait
 from polyspark.errors import PolysparkError
 
+_ATTEMPTS = 4  # of a unit whose actor dies; as many as Spark makes
 _OBJECT_STORE_BYTES = 256 << 20  # only small descriptions of work pass through it
 _TOKEN = secrets.token_hex(32)  # one for the process, because Ray keeps the first that it sees
 
 
 class _Worker:
+    def answer(self) -> None:
+        pass
+
     def call(self, function: Callable[[Unit], Result], unit: Unit) -> Result | PolysparkError:
         try:
             return function(unit)
@@ -34,66 +42,82 @@ class _Worker:
 class RayEngine:
     in_process = False
 
-    def __init__(self, settings: Ray, *, use_gpus: bool) -> None:
-        self._settings, self._use_gpus = settings, use_gpus
+    def __init__(self, settings: Ray, *, device: str) -> None:
+        self._settings, self._device = settings, device
+        self._pool: list[Any] = []
         self._cleanup = ExitStack()
 
     @property
     def workers(self) -> int:
-        return self._plan[0]
+        return self._plan.actors
 
     @property
     def threads(self) -> int:
-        return self._plan[1]
+        return self._plan.cpus
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
         if not units:
             return
-        waiting = deque(units)
-        running: dict[Any, tuple[Any, Unit]] = {}
-        # An actor gets work only once it is up: on a shared cluster some may never find room.
-        starting = {actor.__ray_ready__.remote(): actor for actor in self._actors}
+        waiting, deaths = deque(range(len(units))), Counter[int]()
+        # An actor gets work only once it has answered: some may never find room, at first or after a lost node.
+        asked = _ask(self._actors(len(units)))
+        idle: list[Any] = []
+        running: dict[Any, tuple[Any, int]] = {}
+        wait = Wait(str(self._plan), setting="ray.max_wait", limit=self._settings.max_wait)
         while waiting or running:
-            [done], _ = ray.wait([*running, *starting])
-            if done in starting:
-                actor = starting.pop(done)
-            else:
-                actor, unit = running.pop(done)
-                yield unit, _result(done, unit)
-            if waiting:
-                unit = waiting.popleft()
-                running[actor.call.remote(function, unit)] = (actor, unit)
+            while waiting and idle:
+                actor, number = idle.pop(), waiting.popleft()
+                running[actor.call.remote(function, units[number])] = actor, number
+            finished, _ = ray.wait([*running, *asked], timeout=0.5)
+            wait.check(working=bool(running or finished))
+            for done in finished:
+                outcome = _outcome(done)
+                if done in asked:
+                    _check(outcome, "start an actor")
+                    idle.append(asked.pop(done))
+                    continue
+                actor, number = running.pop(done)
+                idle.append(actor)
+                if _is_death(outcome) and deaths[number] + 1 < _ATTEMPTS:
+                    deaths[number] += 1
+                    waiting.appendleft(number)
+                    asked |= _ask(idle)  # the others may have been on the same node
+                    idle = []
+                else:
+                    _check(outcome, f"finish {units[number]}")
+                    yield units[number], outcome
 
     def close(self) -> None:
         self._cleanup.close()
 
     @cached_property
-    def _plan(self) -> tuple[int, int, int]:
+    def _plan(self) -> Plan:
         if not ray.is_initialized():
             self._connect()
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        return plan_actors(nodes, self._settings.cpus_per_actor, use_gpus=self._use_gpus)
+        return plan_actors(nodes, self._settings, device=self._device)
 
-    @cached_property
-    def _actors(self) -> list[Any]:
+    def _actors(self, units: int) -> list[Any]:
+        """No more than there is work for, since each may make an autoscaler rent a machine."""
         count, cpus, gpus = self._plan
-        # A few retries can run out before Ray declares a node dead, so only the restarts are limited.
-        worker = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=3, max_task_retries=-1)(_Worker)
-        actors: list[Any] = [worker.remote() for _ in range(count)]
-        for actor in actors:
-            self._cleanup.callback(ray.kill, actor)
-        return actors
+        # Ray restarts actors, but must not retry their units: one would wait for an actor that has no room.
+        worker = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1)(_Worker)
+        while len(self._pool) < min(count, units):
+            self._pool.append(worker.remote())
+            self._cleanup.callback(ray.kill, self._pool[-1])
+        return self._pool
 
     def _connect(self) -> None:
         address = self._settings.address
         try:
-            if address == "local":
-                self._start_private_ray()
-            else:
-                ray.init(address, logging_level=logging.ERROR)
+            with keeping_signal_handlers():
+                if address == "local":
+                    self._start_private_ray()
+                else:
+                    self._cleanup.callback(ray.shutdown)
+                    ray.init(address, logging_level=logging.ERROR)
         except (ConnectionError, ValueError, RayError) as error:
             raise PolysparkError(f"ray.address: cannot reach Ray at {address}: {error}") from error
-        self._cleanup.callback(ray.shutdown)
 
     def _start_private_ray(self) -> None:
         """A Ray that listens on loopback only, takes no stranger's job, and contacts nothing."""
@@ -109,7 +133,11 @@ class RayEngine:
         scratch = self._cleanup.enter_context(TemporaryDirectory(prefix="polyspark-"))
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
         for_workers = {"env_vars": {"HOME": str(Path.home())}}
-        with environment({"HOME": scratch}):
+        offspring = Offspring()
+        self._cleanup.callback(offspring.end)
+        self._cleanup.callback(ray.shutdown)
+        self._cleanup.callback(offspring.note_descendants)
+        with environment({"HOME": scratch}), offspring.adopting():
             ray.init(
                 "local",
                 include_dashboard=False,
@@ -119,25 +147,24 @@ class RayEngine:
             )
 
 
-def plan_actors(nodes: list[dict[str, float]], most_cpus: int, *, use_gpus: bool) -> tuple[int, int, int]:
-    """The number of actors, and the CPUs and GPUs of each: one a GPU if there are any, else fill the CPUs."""
-    sizes = [(int(node.get("CPU", 0)), int(node.get("GPU", 0)) if use_gpus else 0) for node in nodes]
-    if with_gpus := [(cpus, gpus) for cpus, gpus in sizes if cpus >= gpus > 0]:
-        each = min(most_cpus, *(cpus // gpus for cpus, gpus in with_gpus))
-        return sum(gpus for _, gpus in with_gpus), each, 1
-    counts = [cpus for cpus, _ in sizes if cpus]
-    if not counts:  # an autoscaler adds nodes only on demand
-        return 1, 1, 0
-    each = max(range(1, most_cpus + 1), key=lambda n: (sum(cpus // n * n for cpus in counts), n))
-    return sum(cpus // each for cpus in counts), each, 0
+def _ask(actors: list[Any]) -> dict[Any, Any]:
+    return {actor.answer.options(max_task_retries=-1).remote(): actor for actor in actors}
 
 
-def _result(done: Any, unit: object) -> Any:
+def _outcome(done: Any) -> Any:
     try:
-        outcome = ray.get(done)
+        return ray.get(done)
     except RayError as error:
-        cause = repr(error.cause) if isinstance(error, RayTaskError) else str(error).splitlines()[0]
-        raise PolysparkError(f"Ray could not finish {unit}: {cause}") from error
+        return error
+
+
+def _is_death(outcome: object) -> bool:
+    return isinstance(outcome, RayActorError | OutOfMemoryError)
+
+
+def _check(outcome: object, aim: str) -> None:
     if isinstance(outcome, PolysparkError):
         raise outcome
-    return outcome
+    if isinstance(outcome, RayError):
+        cause = repr(outcome.cause) if isinstance(outcome, RayTaskError) else cause_in(str(outcome))
+        raise PolysparkError(f"Ray could not {aim}: {cause}") from outcome

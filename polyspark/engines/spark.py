@@ -1,23 +1,32 @@
 """Runs units as Spark tasks. Tasks read and write files themselves, so no text passes through the JVM."""
 
+import logging
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from subprocess import TimeoutExpired
 from typing import Any
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import AccumulatorParam, SparkConf, SparkContext
 from pyspark.errors import PySparkException
 
 from polyspark.config import Spark
 from polyspark.engines.base import Result, Unit
 from polyspark.engines.environment import environment
+from polyspark.engines.processes import Offspring, keeping_signal_handlers
+from polyspark.engines.traces import cause_in
+from polyspark.engines.waiting import Wait
 from polyspark.errors import PolysparkError
 
+_FAILURES = (Py4JError, PySparkException, ConnectionError)
+_SECONDS_TO_EXIT = 10
 _Outcomes = dict[int, Any]
 
 
@@ -36,11 +45,12 @@ class SparkEngine:
 
     def __init__(self, settings: Spark, *, submitted: bool) -> None:
         self._settings, self._submitted = settings, submitted
-        self._started = False
+        self._cleanup = ExitStack()
 
     @property
     def workers(self) -> int:
-        return self._context.defaultParallelism
+        with _failing_as("Spark has stopped"):
+            return self._context.defaultParallelism
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
         if not units:
@@ -60,37 +70,34 @@ class SparkEngine:
             context.setJobGroup(group, "polyspark", interruptOnCancel=True)
             context.parallelize(list(enumerate(units)), len(units)).foreach(task)
 
-        with ThreadPoolExecutor(1) as executor:
+        for_room = Wait("a Spark executor", setting="spark.max_wait", limit=self._settings.max_wait)
+        with ThreadPoolExecutor(1) as executor, _failing_as("the Spark job failed"):
             job, seen = executor.submit(submit), 0
             try:
                 while seen < len(units):
-                    if wait([job], timeout=0.1).done:
+                    ended = wait([job], timeout=0.1).done
+                    fresh = list(outcomes.value.items())[seen:]
+                    if ended and not fresh:
                         job.result()
-                    for number, outcome in list(outcomes.value.items())[seen:]:
+                        raise PolysparkError("the Spark job ended, but its results did not reach the driver")
+                    if not ended:
+                        for_room.check(working=bool(fresh) or _runs_a_task(context))
+                    for number, outcome in fresh:
                         if isinstance(outcome, PolysparkError):
                             raise outcome
                         seen += 1
                         yield units[number], outcome
-            except (Py4JError, PySparkException) as error:
-                raise PolysparkError(f"the Spark job failed: {_cause(error)}") from error
             finally:
-                if seen < len(units) and not job.done():
-                    context.cancelJobGroup(group)
+                if seen < len(units):
+                    _cancel(context, group, job)
 
     def close(self) -> None:
-        if not self._started:
-            return
-        self._context.stop()
-        # Left alone, the JVM would keep its memory for as long as this process runs.
-        gateway: Any = SparkContext._gateway
-        if gateway.proc is not None:
-            gateway.shutdown()
-            gateway.proc.stdin.close()
-            gateway.proc.wait()
-            SparkContext._gateway = SparkContext._jvm = None
+        self._cleanup.close()
 
     @cached_property
     def _context(self) -> SparkContext:
+        logging.root.addFilter(_not_from_py4j)
+        self._cleanup.callback(logging.root.removeFilter, _not_from_py4j)
         if SparkContext._active_spark_context is not None:
             return SparkContext._active_spark_context
         options = {"spark.app.name": "polyspark", "spark.ui.showConsoleProgress": "false"}
@@ -109,13 +116,66 @@ class SparkEngine:
             conf.setIfMissing(key, value)
         if conf.get("spark.master", "local").startswith("local"):
             variables["PYSPARK_PYTHON"] = sys.executable  # not whichever python3 is on the PATH
-        try:
-            with environment(variables):
-                context = SparkContext(conf=conf)
-        except (Py4JError, PySparkException) as error:
-            raise PolysparkError(f"Spark did not start (it needs Java 17 or later): {_cause(error)}") from error
-        self._started = True
+        offspring = Offspring()
+        if SparkContext._gateway is None:  # the JVM will be ours; left alone, it would last as long as this process
+            self._cleanup.callback(_end_jvm, offspring)
+        with (
+            _failing_as("Spark did not start (it needs Java 17 or later, and a master that answers)"),
+            environment(variables),
+            keeping_signal_handlers(),
+            offspring.adopting(),
+        ):
+            context = SparkContext(conf=conf)
+        self._cleanup.callback(_stop, context)
+        self._cleanup.callback(offspring.note_descendants)
         return context
+
+
+def _runs_a_task(context: SparkContext) -> bool:
+    tracker = context.statusTracker()
+    return any(stage and stage.numActiveTasks for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()))
+
+
+def _cancel(context: SparkContext, group: str, job: Future[None]) -> None:
+    while not job.done():  # a request that comes before the job is submitted has no effect
+        with suppress(*_FAILURES):
+            context.cancelJobGroup(group)
+        wait([job], timeout=0.1)
+
+
+def _stop(context: SparkContext) -> None:
+    with warnings.catch_warnings(action="ignore"), suppress(*_FAILURES):  # the JVM may be gone already
+        context.stop()
+
+
+def _end_jvm(offspring: Offspring) -> None:
+    gateway: Any = SparkContext._gateway
+    SparkContext._gateway = SparkContext._jvm = None
+    try:
+        if gateway is not None:
+            gateway.shutdown()
+            gateway.proc.stdin.close()  # at which it deletes its scratch files and exits
+            with suppress(TimeoutExpired):
+                gateway.proc.wait(_SECONDS_TO_EXIT)
+    finally:
+        offspring.end()
+
+
+def _not_from_py4j(record: logging.LogRecord) -> bool:
+    """It logs a traceback for each call that is interrupted or finds the JVM gone, and raises the error too."""
+    return Path(record.pathname).parent.name != "py4j"
+
+
+@contextmanager
+def _failing_as(message: str) -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        cause = "its JVM is gone"
+        with suppress(*_FAILURES):  # even a Java error's text has to be fetched from the JVM
+            if isinstance(error, Py4JJavaError | PySparkException):
+                cause = cause_in(str(error))
+        raise PolysparkError(f"{message}: {cause}") from error
 
 
 def _require_java() -> None:
@@ -126,9 +186,3 @@ def _require_java() -> None:
             f"Spark needs Java 17 or later, and there is no java {place}; "
             "install it, or leave `spark` out of the config to sample without Spark"
         )
-
-
-def _cause(error: Exception) -> str:
-    """The last line that names an error, out of a Java and a Python stack trace."""
-    lines = [line for line in str(error).splitlines() if line[:1].strip()]
-    return next((line for line in reversed(lines) if "Error" in line or "Exception" in line), lines[0])

@@ -1,0 +1,69 @@
+"""Keeps a starting Spark or Ray from taking over this process's signals, and from outliving its use."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+_SECONDS_TO_DIE = 10
+
+
+@contextmanager
+def keeping_signal_handlers() -> Iterator[None]:
+    """Spark replaces the handler of SIGINT, and Ray that of SIGTERM with one that exits without a word."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        try:
+            yield
+        finally:
+            for number, handler in handlers.items():
+                if handler is not None and signal.getsignal(number) != handler:
+                    signal.signal(number, handler)
+    except SystemExit as request:
+        if request.code == signal.SIGTERM:  # it came while Ray's handler was in place
+            signal.raise_signal(signal.SIGTERM)
+        raise
+
+
+class Offspring:
+    """The processes of a private Spark or Ray. Neither ends those of an interrupted start, nor waits for workers."""
+
+    def __init__(self) -> None:
+        self._known: set[psutil.Process] = set()
+
+    @contextmanager
+    def adopting(self) -> Iterator[None]:
+        before = set(psutil.Process().children())
+        try:
+            yield
+        finally:
+            self._known |= set(psutil.Process().children()) - before
+
+    def note_descendants(self) -> None:
+        """Once a process has ended, nothing shows which were its children."""
+        for process in list(self._known):
+            with suppress(psutil.NoSuchProcess):
+                self._known.update(process.children(recursive=True))
+
+    def end(self) -> None:
+        self._send(signal.SIGSTOP)  # so that none starts another unseen
+        self.note_descendants()
+        self._send(signal.SIGKILL)
+        deadline = time.monotonic() + _SECONDS_TO_DIE
+        while any(map(is_alive, self._known)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        self._known.clear()
+
+    def _send(self, number: signal.Signals) -> None:
+        for process in self._known:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,56 @@
+"""A standalone Spark master with two workers."""
+
+import re
+import tarfile
+from contextlib import ExitStack, closing
+
+import pytest
+from engines.faults import Command
+
+
+@pytest.fixture(scope="module")
+def master(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    with ExitStack() as started:
+
+        def start(name, kind, *arguments):
+            options = ["--host", "127.0.0.1", "--port", "0", "--webui-port", "0", *arguments]
+            command = ["spark-class", f"org.apache.spark.deploy.{kind}", *options]
+            variables = {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false", "SPARK_LOCAL_DIRS": folder}
+            return started.enter_context(closing(Command(folder / f"{name}.log", *command, **variables)))
+
+        master = start("master", "master.Master")
+        url = master.until(lambda: re.search(r"spark://127\.0\.0\.1:[1-9]\d*\s", master.output), "its URL")[0].strip()
+        for name in ["worker1", "worker2"]:
+            start(name, "worker.Worker", "--cores", "1", "--memory", "1g", "--work-dir", folder / name, url)
+        master.until(lambda: master.output.count("Registering worker") == 2, "two workers")
+        yield url
+
+
+def test_spark_submit_ships_the_package_and_outlives_an_executor(trial, master):
+    archive = trial.folder / "environment.tar"
+    with tarfile.open(archive, "w") as packed:
+        packed.add(trial.project / "polyspark", "polyspark")
+    trial.hold("spark", 4)
+    command = trial.start(
+        trial.project / "deploy/spark-submit.sh",
+        trial.config,
+        "spark.master=nonsense",  # the launcher's cluster wins
+        SPARK_MASTER=master,
+        SPARK_ENVIRONMENT=archive,
+        SPARK_OPTIONS="--total-executor-cores 2",
+    )
+    held = trial.held(command, 4)
+    assert re.search(r"/worker\d/app-.*/environment/polyspark/", held.package)
+    next(parent for parent in held.worker.parents() if parent.name() == "java").kill()
+    assert command.status() == 0, command.output
+    assert "Lost executor" in command.output
+    assert trial.finish().files_scanned == 0
+
+
+def test_a_cluster_without_room_is_an_error(trial, master):
+    settings = f"spark={{master: '{master}', max_wait: 1, conf: {{spark.executor.cores: 64, spark.ui.enabled: false}}}}"
+    command = trial.start_job(trial.project / "jobs/sample_contexts.py", settings)
+    assert command.status() == 1
+    assert "error: waited 1 s for a Spark executor" in command.output.splitlines()[-1]
+    assert not command.members()
