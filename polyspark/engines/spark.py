@@ -128,6 +128,8 @@ class SparkEngine:
             context = SparkContext(conf=conf)
         self._cleanup.callback(_stop, context)
         self._cleanup.callback(offspring.note_descendants)
+        # Or it prints a traceback when the JVM dies, which the job's failure reports anyway.
+        vars(context._accumulatorServer)["handle_error"] = lambda request, address: None
         return context
 
 
@@ -144,8 +146,11 @@ def _cancel(context: SparkContext, group: str, job: Future[None]) -> None:
 
 
 def _stop(context: SparkContext) -> None:
-    with warnings.catch_warnings(action="ignore"), suppress(*_FAILURES):  # the JVM may be gone already
-        context.stop()
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            context.stop()
+        except ConnectionError:  # the JVM is gone; a second call does the part that is Python's
+            context.stop()
 
 
 def _end_jvm(offspring: Offspring) -> None:

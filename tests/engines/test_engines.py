@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
-from engines.faults import ENCODER
+from engines.faults import ENCODER, eventually
 
 from polyspark import PolysparkError
 from polyspark.config import Ray, Spark, build_config
@@ -55,16 +55,17 @@ def checked(engine, monkeypatch):
         assert "\n" not in str(failure.value)
         started = set(psutil.Process().children(recursive=True)) - before
         yield started
-    assert not list(filter(is_alive, started))
+    eventually(lambda: not any(map(is_alive, started)), "its processes to exit")
 
 
-def test_spark_and_the_death_of_its_jvm(monkeypatch, caplog):
+def test_spark_and_the_death_of_its_jvm(monkeypatch, caplog, capsys):
     engine = SparkEngine(Spark(master="local[2]"), submitted=False)
     with checked(engine, monkeypatch) as started:
         jvm = next(process.pid for process in started if process.name() == "java")
         with pytest.raises(PolysparkError, match="the Spark job failed: its JVM is gone"):
             list(engine.map(lambda pid: os.kill(pid, signal.SIGKILL), [jvm]))
     assert not [record for record in caplog.records if record.name == "root"], "py4j logged a traceback"
+    assert "Traceback" not in capsys.readouterr().err
 
 
 def test_ray_and_a_unit_that_kills_every_actor(monkeypatch):

@@ -82,6 +82,10 @@ def test_the_cron_line_asks_for_gpus_and_outlives_an_actor_and_a_node(trial, clu
 
 def test_an_ended_driver_frees_the_cluster_for_the_next(trial, cluster, clean):
     cluster.add_node(num_cpus=1)  # room for one actor, so an orphan would block the next run
+    job, address = trial.hold("ray", 4), f"ray.address={cluster.address}"
+    trial.held(trial.start_job(job, address), 4).driver.kill()
+    trial.check_earlier_result_opens()
+
     trial.hold("ray", 0)
     submitted = trial.start(trial.project / "deploy/ray-submit.sh", "induce_senses", trial.config)
     held = trial.held(submitted, 0)
@@ -89,10 +93,6 @@ def test_an_ended_driver_frees_the_cluster_for_the_next(trial, cluster, clean):
     assert submitted.status() == 130
     assert not submitted.members()
     eventually(lambda: not is_alive(held.driver), "the submitted job to stop")
-
-    job, address = trial.hold("ray", 4), f"ray.address={cluster.address}"
-    trial.held(trial.start_job(job, address), 4).driver.kill()
-    trial.check_earlier_result_opens()
 
     rerun = trial.start_job(job, address)
     assert rerun.status() == 0, rerun.output

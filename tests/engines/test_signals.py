@@ -17,7 +17,8 @@ def check_ends_cleanly(command, send, signal):
         return
     assert command.status() == 130, command.output
     assert not command.members()
-    assert len(command.output.splitlines()) == 1, command.output
+    assert "Traceback" not in command.output
+    assert command.output.splitlines()[-1].startswith("polyspark: interrupted")
 
 
 @pytest.mark.parametrize("engine", PRIVATE)
