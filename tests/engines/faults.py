@@ -126,9 +126,9 @@ class Trial:
     def start_job(self, job, *overrides):
         return self.start(sys.executable, job, self.config, *overrides, PYTHONPATH=self.project)
 
-    def finish(self):
+    def finish(self, *overrides):
         """Runs what is left in this process, and returns the counters of that."""
-        counters = run_pipeline(load_config(self.config)).manifest.counters
+        counters = run_pipeline(load_config(self.config, overrides)).manifest.counters
         self.check_equals_clean_run()
         return counters
 

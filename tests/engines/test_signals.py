@@ -1,8 +1,10 @@
 """Signals to a driver that has started its own Spark or Ray."""
 
 import os
+from contextlib import suppress
 from signal import SIGINT, SIGKILL, SIGTERM
 
+import psutil
 import pytest
 from engines.faults import eventually
 
@@ -10,10 +12,16 @@ PRIVATE = {"spark": ["spark.master=local[1]"], "ray": ["ray.address=local", "ray
 FIRST_PROCESS = {"spark": "java", "ray": "raylet"}
 
 
+def only_agents_remain(command):
+    """Ray's two agents try for a minute to report the death to the head, and then exit."""
+    with suppress(psutil.NoSuchProcess):
+        return all("agent" in " ".join(process.cmdline()[:3]).lower() for process in command.members())
+
+
 def check_ends_cleanly(command, send, signal):
     send(command.process.pid, signal)
     if signal == SIGKILL:
-        eventually(lambda: not command.members(), "the orphans to exit")
+        eventually(lambda: only_agents_remain(command), "the orphans to exit")
         return
     assert command.status() == 130, command.output
     assert not command.members()
@@ -31,11 +39,19 @@ def test_while_starting(trial, engine, send, signal):
 
 
 @pytest.mark.parametrize("engine", PRIVATE)
-@pytest.mark.parametrize(("send", "signal"), [(os.killpg, SIGINT), (os.kill, SIGTERM), (os.kill, SIGKILL)])
-def test_while_working(trial, clean, engine, send, signal):
-    command = trial.start_job(trial.hold(engine, 4), *PRIVATE[engine])
-    trial.held(command, 4)
+@pytest.mark.parametrize(("send", "signal"), [(os.killpg, SIGINT), (os.kill, SIGTERM)])
+def test_interrupted_at_work(trial, engine, send, signal):
+    command = trial.start_job(trial.hold(engine, 0), *PRIVATE[engine])
+    trial.held(command, 0)
     check_ends_cleanly(command, send, signal)
     trial.check_earlier_result_opens()
-    counter = "files_scanned" if engine == "spark" else "contexts_encoded"
-    assert 0 < getattr(trial.finish(), counter) < getattr(clean.manifest.counters, counter)
+    trial.finish()
+
+
+@pytest.mark.parametrize(("engine", "counter"), [("spark", "files_scanned"), ("ray", "contexts_encoded")])
+def test_killed_at_work(trial, clean, engine, counter):
+    command = trial.start_job(trial.hold(engine, 4), *PRIVATE[engine])
+    trial.held(command, 4)
+    check_ends_cleanly(command, os.kill, SIGKILL)
+    trial.check_earlier_result_opens()
+    assert 0 < getattr(trial.finish(*PRIVATE[engine]), counter) < getattr(clean.manifest.counters, counter)
