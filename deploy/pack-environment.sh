@@ -2,11 +2,11 @@
 # deploy/pack-environment.sh ARCHIVE.tar
 # Packs polyspark and the packages of the `python` on the PATH, for Spark's executors.
 set -euo pipefail
-archive=${1:?usage: pack-environment.sh ARCHIVE.tar}
+archive=$(realpath "${1:?usage: pack-environment.sh ARCHIVE.tar}")
 root=$(cd "$(dirname "$0")/.." && pwd)
-packages=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+cd "$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')"
 
-# Sampling needs none of the largest packages, and executors have their own pyspark.
+# Sampling needs none of the largest packages, and executors have their own pyspark. Spark refuses an entry for ".".
 tar --create --auto-compress --dereference --file "$archive" \
   --exclude=./{torch,triton,nvidia,transformers,ray,pyspark,py4j,polyspark} \
-  --directory "$packages" . --directory "$root" polyspark
+  ./* --directory "$root" polyspark

@@ -5,6 +5,7 @@ set -euo pipefail
 : "${SPARK_MASTER:?set it to the master, such as spark://head:7077}" "${1:?usage: spark-submit.sh CONFIG [KEY=VALUE ...]}"
 root=$(cd "$(dirname "$0")/.." && pwd)
 read -ra options <<<"${SPARK_OPTIONS:-}"
+trap 'exit 130' INT TERM # runs once Spark, which a signal to the group reaches too, has stopped
 
 if [[ -z ${SPARK_ENVIRONMENT:-} ]]; then
   scratch=$(mktemp -d)

@@ -120,7 +120,7 @@ class SparkEngine:
         if SparkContext._gateway is None:  # the JVM will be ours; left alone, it would last as long as this process
             self._cleanup.callback(_end_jvm, offspring)
         with (
-            _failing_as("Spark did not start (it needs Java 17 or later, and a master that answers)"),
+            _failing_as("Spark did not start (it needs Java 17 or later)"),
             environment(variables),
             keeping_signal_handlers(),
             offspring.adopting(),
@@ -179,7 +179,7 @@ def _failing_as(message: str) -> Iterator[None]:
         cause = "its JVM is gone"
         with suppress(*_FAILURES):  # even a Java error's text has to be fetched from the JVM
             if isinstance(error, Py4JJavaError | PySparkException):
-                cause = cause_in(str(error))
+                cause = cause_in(str(error)).removeprefix(": ")
         raise PolysparkError(f"{message}: {cause}") from error
 
 

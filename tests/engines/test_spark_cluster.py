@@ -1,8 +1,10 @@
 """A standalone Spark master with two workers."""
 
+import os
 import re
-import tarfile
+import venv
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from engines.faults import Command
@@ -28,9 +30,11 @@ def master(tmp_path_factory):
 
 
 def test_spark_submit_ships_the_package_and_outlives_an_executor(trial, master):
-    archive = trial.folder / "environment.tar"
-    with tarfile.open(archive, "w") as packed:
-        packed.add(trial.project / "polyspark", "polyspark")
+    archive, small = trial.folder / "environment.tar", trial.folder / "venv"  # a full one takes long to copy
+    venv.create(small)
+    next(small.glob("lib/*/site-packages")).joinpath("dependency.py").touch()
+    path = f"{small}/bin{os.pathsep}{os.environ['PATH']}"
+    assert trial.start(trial.project / "deploy/pack-environment.sh", archive, PATH=path).status() == 0
     trial.hold("spark", 4)
     command = trial.start(
         trial.project / "deploy/spark-submit.sh",
@@ -42,6 +46,7 @@ def test_spark_submit_ships_the_package_and_outlives_an_executor(trial, master):
     )
     held = trial.held(command, 4)
     assert re.search(r"/worker\d/app-.*/environment/polyspark/", held.package)
+    assert (Path(held.package).parents[1] / "dependency.py").exists()
     next(parent for parent in held.worker.parents() if parent.name() == "java").kill()
     assert command.status() == 0, command.output
     assert "Lost executor" in command.output
