@@ -5,12 +5,13 @@ import os
 import time
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 
 def install(engine, gate, numbers):
     """In the first map that has units of these numbers, each one's first attempt reports to `gate` and waits."""
-    import_module("polyspark.corpus.splits")._TASK_BYTES = (1, 1)
-    import_module("polyspark.senses.stage")._CONTEXTS_PER_THREAD = 20
+    patch("polyspark.corpus.splits._TASK_BYTES", (1, 1)).start()
+    patch("polyspark.encoding.stage._CONTEXTS_PER_THREAD", 20).start()
     kind = getattr(import_module(f"polyspark.engines.{engine}"), f"{engine.title()}Engine")
     plain_map, driver = kind.map, os.getpid()
 
