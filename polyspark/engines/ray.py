@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+import socket
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlsplit
 
 import ray
 from ray._private import ray_constants
@@ -25,6 +27,7 @@ from polyspark.errors import PolysparkError
 
 _ATTEMPTS = 4  # of a unit whose actor dies; as many as Spark makes
 _OBJECT_STORE_BYTES = 256 << 20  # only small descriptions of work pass through it
+_SECONDS_TO_CONNECT = 30
 _TOKEN = secrets.token_hex(32)  # one for the process, because Ray keeps the first that it sees
 
 
@@ -114,9 +117,10 @@ class RayEngine:
                 if address == "local":
                     self._start_private_ray()
                 else:
+                    _knock(address)
                     self._cleanup.callback(ray.shutdown)
                     ray.init(address, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError, RayError) as error:
+        except (OSError, ValueError, RayError) as error:
             raise PolysparkError(f"ray.address: cannot reach Ray at {address}: {error}") from error
 
     def _start_private_ray(self) -> None:
@@ -145,6 +149,12 @@ class RayEngine:
                 runtime_env=for_workers,
                 logging_level=logging.ERROR,
             )
+
+
+def _knock(address: str) -> None:
+    """Ray itself would try a host:port that does not answer for a quarter of an hour."""
+    if "://" not in address and (place := urlsplit(f"//{address}")).port:
+        socket.create_connection((place.hostname, place.port), timeout=_SECONDS_TO_CONNECT).close()
 
 
 def _ask(actors: list[Any]) -> dict[Any, Any]:

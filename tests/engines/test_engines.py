@@ -4,6 +4,7 @@ import ipaddress
 import os
 import shutil
 import signal
+import socket
 from contextlib import closing, contextmanager, suppress
 
 import psutil
@@ -81,6 +82,15 @@ def test_ray_gives_equal_senses_from_equal_vectors(tmp_path, corpora, clean):
     assert stored.senses("mpro").equals(clean.senses("mpro"))
     assert stored.assignments("mpro").equals(clean.assignments("mpro"))
     assert stored.classes("mpro").equals(clean.classes("mpro"))
+
+
+def test_no_ray_at_the_address(trial):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        command = trial.start_job(trial.project / "jobs/induce_senses.py", f"ray.address={address}")
+        assert command.status() == 1
+    assert f"error: ray.address: cannot reach Ray at {address}" in command.output
 
 
 def test_no_java(tmp_path, monkeypatch):
