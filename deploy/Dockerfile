@@ -9,8 +9,8 @@ RUN apt-get update \
 
 WORKDIR /opt/polyspark
 COPY . .
-# Ray's autoscaler needs boto3 on AWS. Keep Ray's version equal to rayVersion in kubernetes/raycluster.yaml.
-RUN pip install --no-cache-dir '.[spark,ray]' 'ray==2.61.0' boto3
+# Keep Ray's version equal to rayVersion in kubernetes/raycluster.yaml.
+RUN pip install --no-cache-dir '.[spark,ray]' 'ray==2.61.0'
 
 RUN useradd --create-home --uid 1000 polyspark
 USER 1000

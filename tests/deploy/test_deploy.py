@@ -7,6 +7,7 @@ import subprocess
 import kubernetes_validate
 import pytest
 import yaml
+from ray.autoscaler._private.aws.config import _configure_from_network_interfaces
 from ray.autoscaler._private.util import prepare_config, validate_config
 
 from polyspark.config import build_config
@@ -37,9 +38,9 @@ def test_kubernetes_objects_and_rays_pods_fit_their_schemas():
 
 
 def test_nothing_opens_rays_ports():
-    for node in RAY_UP["available_node_types"].values():
-        [interface] = node["node_config"]["NetworkInterfaces"]
-        assert interface["Groups"] and interface["AssociatePublicIpAddress"] is False
+    for node in _configure_from_network_interfaces(RAY_UP)["available_node_types"].values():
+        assert node["node_config"]["SecurityGroupIds"], "Ray would make a group of its own"
+        assert [each["AssociatePublicIpAddress"] for each in node["node_config"]["NetworkInterfaces"]] == [False]
     assert "--dashboard-host=127.0.0.1" in RAY_UP["head_start_ray_commands"][-1]
     assert RAY_UP["auth_mode"] == CLUSTER["authOptions"]["mode"] == "token"
     assert OBJECTS.keys() == {"RayCluster", "RayJob", "CronJob", "NetworkPolicy"}

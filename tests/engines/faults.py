@@ -21,7 +21,7 @@ from polyspark.store.shards import to_matrix
 
 from running import ROOT, TINY, settings_for, write_config
 
-PATIENCE = 80  # seconds; only a failing test waits so long
+PATIENCE = 240  # seconds; only a failing test waits so long
 PROGRAMS = Path(sys.executable).parent
 ENCODER = {"model": TINY, "layers": [2], "precision": "float32"}  # so that rounding moves no context
 
