@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import psutil
+import psutil  # type: ignore[import-untyped, unused-ignore]
 
 _SECONDS_TO_DIE = 10
 

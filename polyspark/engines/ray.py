@@ -176,5 +176,6 @@ def _check(outcome: object, aim: str) -> None:
     if isinstance(outcome, PolysparkError):
         raise outcome
     if isinstance(outcome, RayError):
-        cause = repr(outcome.cause) if isinstance(outcome, RayTaskError) else cause_in(str(outcome))
+        error = outcome.cause if isinstance(outcome, RayTaskError) else outcome
+        cause = cause_in(str(error)) if isinstance(error, RayError) else repr(error)
         raise PolysparkError(f"Ray could not {aim}: {cause}") from outcome

@@ -76,7 +76,8 @@ def test_ray_and_a_unit_that_kills_every_actor(monkeypatch):
 
 
 def test_ray_gives_equal_senses_from_equal_vectors(tmp_path, corpora, clean):
-    shutil.copytree(clean.folder.location, tmp_path / "run", ignore=shutil.ignore_patterns("senses", "stages"))
+    left_out = shutil.ignore_patterns("manifest.json", "stages", "senses", "lineages", "changes")
+    shutil.copytree(clean.folder.location, tmp_path / "run", ignore=left_out)
     stored = run(tmp_path / "run", corpora=corpora, encoder=ENCODER, ray={"cpus_per_actor": 1})
     assert stored.manifest.counters.contexts_encoded == 0 < stored.manifest.counters.verbs_clustered
     assert stored.senses("mpro").equals(clean.senses("mpro"))

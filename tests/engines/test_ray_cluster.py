@@ -4,7 +4,7 @@ import os
 import secrets
 import signal
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import pytest
 from engines.faults import PROGRAMS, eventually
@@ -50,6 +50,11 @@ def cluster(head):
         head.remove_node(node, allow_graceful=False)
 
 
+def add_worker(cluster, **resources):
+    """With a folder of its own, as on a machine of its own: in a shared one, nodes overwrite each other's code."""
+    cluster.add_node(temp_dir=mkdtemp(prefix="", dir=os.environ["HOME"]), **resources)
+
+
 def demands(cluster):
     """What an autoscaler would add nodes for."""
     found = get_cluster_status(cluster.address).resource_demands.ray_task_actor_demand
@@ -68,7 +73,7 @@ def test_the_cron_line_asks_for_gpus_and_outlives_an_actor_and_a_node(trial, clu
     command = trial.start("sh", "-c", line, HOME=trial.folder, PYTHONPATH=trial.project)
     command.until(lambda: demands(cluster) == [({"CPU": 4, "GPU": 1}, 4)], "the demand for four GPUs")
     for _ in range(2):  # two of the four actors never find room
-        cluster.add_node(num_cpus=4, num_gpus=1)
+        add_worker(cluster, num_cpus=4, num_gpus=1)
 
     first, second = trial.held(command, 2), trial.held(command, 3)
     assert first.gpus == second.gpus == "0"
@@ -81,20 +86,21 @@ def test_the_cron_line_asks_for_gpus_and_outlives_an_actor_and_a_node(trial, clu
 
 
 def test_an_ended_driver_frees_the_cluster_for_the_next(trial, cluster, clean):
-    cluster.add_node(num_cpus=1)  # room for one actor, so an orphan would block the next run
-    job, address = trial.hold("ray", 4), f"ray.address={cluster.address}"
-    trial.held(trial.start_job(job, address), 4).driver.kill()
+    add_worker(cluster, num_cpus=1)  # room for one actor, so an orphan would block the next run
+    settings = f"ray={{address: '{cluster.address}', actors: 1, cpus_per_actor: 1}}"
+    job = trial.hold("ray", 4)
+    trial.held(trial.start_job(job, settings), 4).driver.kill()
     trial.check_earlier_result_opens()
 
     trial.hold("ray", 0)
-    submitted = trial.start(trial.project / "deploy/ray-submit.sh", "induce_senses", trial.config)
+    submitted = trial.start(trial.project / "deploy/ray-submit.sh", "induce_senses", trial.config, settings)
     held = trial.held(submitted, 0)
     os.killpg(submitted.process.pid, signal.SIGINT)
     assert submitted.status() == 130
     assert not submitted.members()
     eventually(lambda: not is_alive(held.driver), "the submitted job to stop")
 
-    rerun = trial.start_job(job, address)
+    rerun = trial.start_job(job, settings)
     assert rerun.status() == 0, rerun.output
     assert 0 < open_run(trial.output).manifest.counters.contexts_encoded < clean.manifest.counters.contexts_encoded
     trial.check_equals_clean_run()
