@@ -13,6 +13,7 @@ import typer
 
 from polyspark import __version__, open_run
 from polyspark.errors import PolysparkError, without_credentials
+from polyspark.export.choices import Format, Table
 
 if TYPE_CHECKING:
     from polyspark.config import Config
@@ -119,6 +120,39 @@ def gc(location: RunLocation, dry_run: DryRun = False) -> None:
     with _errors_as_messages():
         garbage = collect_garbage(RunFolder.at(location), dry_run=dry_run)
     print(f"{'Would remove' if dry_run else 'Removed'} {len(garbage.files):,} file(s), {garbage.size / 1e6:,.1f} MB")
+
+
+@app.command()
+def export(
+    location: RunLocation,
+    output: Annotated[str | None, typer.Option(help="A folder; by default exports/RUN-MODEL-LAYER.")] = None,
+    model: Annotated[str | None, typer.Option(help="By default the model with the most senses.")] = None,
+    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    tables: Annotated[
+        list[Table] | None, typer.Option("--table", help="Repeat it for several; by default all.")
+    ] = None,
+    formats: Annotated[list[Format] | None, typer.Option("--format", help="The same for formats.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names.")] = False,
+) -> None:
+    """Write the senses, classes and concordances as CSV and JSON Lines, and the senses as word2vec files."""
+    from polyspark.export.folder import export_run
+    from polyspark.report.terminal import progress_bars
+
+    with _errors_as_messages(), progress_bars() as progress:
+        done = export_run(
+            open_run(location).complete(),
+            output,
+            model=model,
+            layer=layer,
+            tables=tables or (),
+            formats=formats or (),
+            overwrite=overwrite,
+            progress=progress,
+        )
+    print(
+        f"Exported {done.inventory.model}" + ("" if done.inventory.layer is None else f", layer {done.inventory.layer}")
+    )
+    print(*(f"{path}: {rows:,} rows" for path, rows in done.rows.items()), *done.notes, sep="\n")
 
 
 def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:

@@ -1,0 +1,125 @@
+"""Turns a part of a table into the bytes of each format, a column at a time."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable
+from typing import BinaryIO, NamedTuple
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from polyspark.export.choices import Format
+from polyspark.export.tables import OFFSETS
+from polyspark.store.shards import to_matrix
+
+_FORMULA = "[-=+@－＝＋＠]"
+_MONTH = (
+    "(?:(?:jan|febr?)(?:uary?)?|mar(?:ch)?|märz?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?"
+    "|(?:sept?|o[ck]t|nov|de[cz])(?:ember|ober)?)"
+)
+_NUMBER_OR_DATE = rf"(?:[\s(.,$€£]|{_MONTH}-?)*\d(?:[-+\d\s.,:/%)$€£et]|{_MONTH}|[ap]m)*$"
+# A cell that a spreadsheet would not take as it is. With the apostrophe among them, the mark can be taken off again.
+_NOT_PLAIN = rf"(?i)^(?:['\t\r\n]|[\s\pZ\pC]*{_FORMULA}|{_NUMBER_OR_DATE}|(?:true|false|wahr|falsch)$)"
+# Where the list separator is a semicolon, as in Germany, Excel starts a new cell there in spite of the quotes.
+_INNER_FORMULA = rf'([;\r\n])("*{_FORMULA})'
+
+# JSON allows the last three as they are, but some readers end a line at them.
+_CONTROLS = [*map(chr, range(32)), "\x85", "\u2028", "\u2029"]
+
+
+class Writer(NamedTuple):
+    suffix: str
+    needs_vectors: bool
+    header: Callable[[pa.Schema, int], bytes]  # given the number of rows
+    write: Callable[[pa.Table, BinaryIO], None]
+
+
+def _csv_columns(schema: pa.Schema) -> list[str]:
+    """No offsets, as the marks that keep a cell text would shift them."""
+    return [name for name in schema.names if name not in ("vector", *OFFSETS)]
+
+
+def _csv_header(schema: pa.Schema, rows: int) -> bytes:
+    # Without the byte-order mark, Excel reads the file in the system's code page.
+    return codecs.BOM_UTF8 + ",".join(_csv_columns(schema)).encode() + b"\n"
+
+
+def _write_csv(table: pa.Table, stream: BinaryIO) -> None:
+    cells = {name: _spreadsheet_cells(table[name]) for name in _csv_columns(table.schema)}
+    csv.write_csv(pa.table(cells), stream, csv.WriteOptions(include_header=False))
+
+
+def _spreadsheet_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_string(column.type):
+        return column
+    if _occurs(_INNER_FORMULA, column):
+        column = pc.replace_substring_regex(column, _INNER_FORMULA, r"\1'\2")
+    return pc.binary_join_element_wise(pc.if_else(pc.match_substring_regex(column, _NOT_PLAIN), "'", ""), column, "")
+
+
+def _write_jsonl(table: pa.Table, stream: BinaryIO) -> None:
+    pieces: list[str | pa.ChunkedArray] = []
+    for name in table.column_names:
+        if name not in ("left", "right"):  # they would only repeat the text
+            pieces += [f'{"," if pieces else "{"}"{name}":', _json_values(table[name])]
+    _write_lines(stream, *pieces, "}")
+
+
+def _json_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_fixed_size_list(column.type):
+        return pc.binary_join_element_wise("[", _decimals(column, ","), "]", "")
+    if not pa.types.is_string(column.type):
+        return column.cast(pa.string()).fill_null("null")
+    for characters in ("\\", '"', _CONTROLS):  # the backslash first, as the others bring in more
+        if _occurs("[" + "".join(f"\\x{{{ord(character):x}}}" for character in characters) + "]", column):
+            for character in characters:
+                column = pc.replace_substring(column, character, json.dumps(character)[1:-1])
+    return pc.binary_join_element_wise('"', column, '"', "").fill_null("null")
+
+
+def _word2vec_header(schema: pa.Schema, rows: int) -> bytes:
+    return b"%d %d\n" % (rows, schema.field("vector").type.list_size)
+
+
+def _write_word2vec(table: pa.Table, stream: BinaryIO) -> None:
+    _write_lines(stream, pa.array(_keys(table)), " ", _decimals(table["vector"], " "))
+
+
+def _write_word2vec_binary(table: pa.Table, stream: BinaryIO) -> None:
+    for key, vector in zip(_keys(table), to_matrix(table["vector"]).astype("<f4", copy=False), strict=True):
+        stream.write(b"%s %s\n" % (key.encode(), vector.tobytes()))
+
+
+def _keys(table: pa.Table) -> list[str]:
+    """A key ends at a space. The usual underscore will not do, as `give up` and `give_up` may both be lemmas."""
+    return [re.sub(r"[%\s\x00-\x1f]", lambda match: quote(match[0]), key) for key in table["sense_id"].to_pylist()]
+
+
+def _decimals(vectors: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
+    """Each number in the fewest digits that read back as the same float32."""
+    return pc.binary_join(vectors.cast(pa.list_(pa.string())), separator)
+
+
+def _occurs(pattern: str, column: pa.ChunkedArray) -> bool:
+    """In any cell, or across two. One search is far quicker than one for each cell."""
+    return bool(pc.match_substring_regex(_joined(column), pattern)[0].as_py())
+
+
+def _joined(column: pa.ChunkedArray) -> pa.StringArray:
+    values = column.fill_null("").combine_chunks()
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(values)], values), "")
+
+
+def _write_lines(stream: BinaryIO, *pieces: str | pa.Array | pa.ChunkedArray) -> None:
+    stream.write(_joined(pc.binary_join_element_wise(*pieces, "\n", ""))[0].as_buffer())
+
+
+WRITERS = {
+    Format.CSV: Writer("csv", False, _csv_header, _write_csv),
+    Format.JSONL: Writer("jsonl", False, lambda schema, rows: b"", _write_jsonl),
+    Format.WORD2VEC: Writer("txt", True, _word2vec_header, _write_word2vec),
+    Format.WORD2VEC_BINARY: Writer("bin", True, _word2vec_header, _write_word2vec_binary),
+}
