@@ -1,4 +1,5 @@
-# Paper 1's models on any English CoNLL-U text, through Spark and Ray. docs/paper1.md has its figures.
+# Paper 1's models on any English CoNLL-U text, through Spark and Ray.
+# `polyspark fetch` brings a treebank and the gold sets. The figures in docs/paper1.md are from far more text.
 output: runs/paper1-open
 language: en
 corpora:
@@ -9,6 +10,6 @@ encoder:
   layers: [8, 4]
 models: [random, decont, aggr, mpro]
 evaluate:
-  classes: data/17verb-classes.txt
+  classes: data/gold/spa-verb/17verb-classes.txt
 spark: {master: "local[*]"}
 ray: {address: local}

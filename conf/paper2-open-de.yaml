@@ -1,4 +1,5 @@
-# Paper 2's nine models on German CoNLL-U text and open gold sets. docs/paper2.md has its figures.
+# Paper 2's nine models on German CoNLL-U text and open gold sets.
+# `polyspark fetch` brings a treebank and the gold sets. The figures in docs/paper2.md are from far more text.
 output: runs/paper2-open-de
 language: de
 corpora:
@@ -9,4 +10,3 @@ models: [sgns, np-mssg, crp, whispers, hdp, xmeans-nn, xmeans-w10exp, birch-nn, 
 skipgram: {epochs: 4, subsample: 0.0001}
 evaluate:
   similarity: [data/gold/similarity/wordsim353-german.txt, data/gold/similarity/simlex-german.txt]
-  nonliteral: data/gold/nonliteral/colf-vid

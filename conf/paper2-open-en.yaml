@@ -1,4 +1,5 @@
-# Paper 2's nine models on English CoNLL-U text and open gold sets. docs/paper2.md has its figures.
+# Paper 2's nine models on English CoNLL-U text and open gold sets.
+# `polyspark fetch` brings a treebank and the gold sets. The figures in docs/paper2.md are from far more text.
 output: runs/paper2-open-en
 language: en
 corpora:
@@ -7,7 +8,7 @@ models: [sgns, np-mssg, crp, whispers, hdp, xmeans-nn, xmeans-w10exp, birch-nn, 
 # One pass, the paper's setting, teaches next to nothing on a few million tokens.
 skipgram: {epochs: 2, subsample: 0.0001}
 evaluate:
-  similarity: [data/gold/similarity/EN-SimVerb-3500.txt, data/gold/spa-verb/SpA-Verb.txt]
+  similarity: data/gold/spa-verb/SpA-Verb.txt
   classes: data/gold/spa-verb/17verb-classes.txt
   nonliteral: data/gold/nonliteral/TroFi_formatted_all3737.csv
   k_range: null  # paper 2 clusters at the gold k only

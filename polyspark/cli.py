@@ -14,6 +14,7 @@ import typer
 from polyspark import __version__, open_run
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.export.choices import Format, Table
+from polyspark.fetch.catalogue import DATA_SETS, GITHUB
 
 if TYPE_CHECKING:
     from polyspark.config import Config
@@ -153,6 +154,23 @@ def export(
         f"Exported {done.inventory.model}" + ("" if done.inventory.layer is None else f", layer {done.inventory.layer}")
     )
     print(*(f"{path}: {rows:,} rows" for path, rows in done.rows.items()), *done.notes, sep="\n")
+
+
+@app.command()
+def fetch(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[SET]...", help=f"Of {', '.join(DATA_SETS)}; by default all.")
+    ] = None,
+    output: Annotated[str, typer.Option(help="The data folder.")] = "data",
+    source: Annotated[str, typer.Option(metavar="URL", help="A mirror that serves OWNER/REPO/COMMIT/PATH.")] = GITHUB,
+    dry_run: DryRun = False,
+) -> None:
+    """Download the open gold sets and treebanks from their makers, and print their licences."""
+    from polyspark.fetch.download import fetch_data
+
+    with _errors_as_messages():
+        for line in fetch_data(names or (), output, source=source, dry_run=dry_run):
+            print(line, flush=True)
 
 
 def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:
