@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -110,6 +110,42 @@ def status(location: RunLocation, as_json: AsJson = False) -> None:
             print(json.dumps(status_of(stored), indent=2))
         else:
             print_summary(stored)
+
+
+@app.command()
+def tag(
+    location: RunLocation,
+    corpus: Annotated[str, typer.Argument(help="A file, folder or pattern, or the name of one of the run's corpora.")],
+    overrides: Overrides = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="A folder, or a .conllu, .conllu.gz or .parquet file.")
+    ] = None,
+    format: Annotated[Literal["conllu", "parquet"] | None, typer.Option(help="Of the output.")] = None,
+    model: Annotated[str | None, typer.Option(help="By default the one with the most senses.")] = None,
+    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+) -> None:
+    """Write a corpus with a sense on every use of a target."""
+    with _errors_as_messages():
+        from polyspark.report.terminal import progress_bars
+        from polyspark.tagging.stage import tag_corpus
+
+        stored = open_run(location).complete()
+        with progress_bars() as progress:
+            tagged = tag_corpus(
+                stored,
+                corpus,
+                output,
+                format=format,
+                model=model,
+                layer=layer,
+                overrides=overrides or (),
+                progress=progress,
+            )
+    for what, tally in tagged.skipped.root.items():
+        print(f"Skipped {what}: {tally.count:,} (first: {tally.example!r})", file=sys.stderr)
+    print(
+        f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {without_credentials(tagged.output)}"
+    )
 
 
 @app.command()

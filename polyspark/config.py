@@ -51,12 +51,23 @@ def _column_name(name: str) -> str:
     return {"id": "index", "relation": "deprel", "rel": "deprel", "dep": "deprel"}.get(name.lower(), name.lower())
 
 
+def _part_of_speech(value: Any) -> Any:
+    if len(names := _as_list(value)) != 1:
+        raise ValueError(f"a run has one part of speech, got {value!r}")
+    name = str(names[0]).lower().removesuffix("s")
+    return {"adjective": "adj", "adverb": "adv", "preposition": "adp"}.get(name, name)
+
+
 OneOrMore = BeforeValidator(_as_list)
 NoRepeats = AfterValidator(lambda values: list(dict.fromkeys(values)))
 AnyCase = BeforeValidator(_lower)
 Location = Annotated[str, AfterValidator(_absolute)]
 Pattern = Annotated[str, AfterValidator(_regular_expression)]
-Format = Literal["conllu", "bnc", "vertical"]
+Format = Literal["conllu", "bnc", "vertical", "text"]
+# The universal tags.
+PartOfSpeech = Literal[
+    "verb", "noun", "propn", "adj", "adv", "adp", "pron", "det", "num", "cconj", "sconj", "part", "intj", "sym", "x"
+]
 EncoderModel = Literal["decont", "aggr", "mpro"]
 AnnotatingModel = Literal["hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birch-w10exp"]
 SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
@@ -64,6 +75,10 @@ ModelName = Literal["random", "static", EncoderModel, SkipGramModel]
 ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
 TOKEN_VECTOR_MODELS = ("aggr", "mpro")  # those for which the sample is encoded
 TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
+_FORMAT_SETTINGS = {
+    "vertical": ("columns", "tagset", "verb_tags", "noun_tags", "target_tags"),
+    "text": ("tagger", "text_column", "lines"),
+}
 
 
 class Section(BaseModel):
@@ -87,6 +102,10 @@ class Corpus(Section):
     tagset: Annotated[TagSet | None, AnyCase] = None
     verb_tags: Pattern | None = None
     noun_tags: Pattern | None = None
+    target_tags: Pattern | None = None
+    tagger: str | None = None  # None: spaCy's small pipeline for the language
+    text_column: str = "text"
+    lines: bool = False  # whether every line break ends a sentence
 
     @model_validator(mode="before")
     @classmethod
@@ -105,10 +124,11 @@ class Corpus(Section):
             raise ValueError(str(error)) from error
 
     @model_validator(mode="after")
-    def _check_vertical_settings(self) -> Self:
-        given = self.model_fields_set & {"columns", "tagset", "verb_tags", "noun_tags"}
-        if given and self.format != "vertical":
-            raise ValueError(f"{', '.join(sorted(given))} can be set only for format: vertical")
+    def _check_format_settings(self) -> Self:
+        for format, keys in _FORMAT_SETTINGS.items():
+            given = [key for key in keys if getattr(self, key) != Corpus.model_fields[key].default]
+            if given and self.format != format:
+                raise ValueError(f"{', '.join(given)} can be set only for format: {format}")
         for column in ("word", "pos", "lemma"):
             if self.columns.count(column) != 1:
                 raise ValueError(f"columns must name {column!r} exactly once, but are {self.columns}")
@@ -118,12 +138,14 @@ class Corpus(Section):
 class Targets(Section):
     words: Annotated[list[str], OneOrMore] = []
     file: Location | None = None
+    pos: Annotated[PartOfSpeech, BeforeValidator(_part_of_speech)] = "verb"
     min_count: PositiveInt | None = None
     min_count_complex: PositiveInt | None = None  # for German verbs with a particle or prefix
 
 
 class Sample(Section):
     per_target: PositiveInt | None = None  # see Config.per_target
+    balance: bool = False
 
 
 class EncoderSettings(Section):
@@ -273,6 +295,11 @@ class Config(Section):
             raise ValueError("no targets: set targets.words, targets.file, targets.min_count or a gold set")
         if "static" in self.models and self.static.vectors is None:
             raise ValueError("the model static needs static.vectors, a word2vec file")
+        if self.targets.pos not in ("verb", "noun", "adj") and set(self.models) & set(SKIPGRAM_MODELS):
+            raise ValueError(f"skip-gram models take verbs, nouns or adjectives as targets, not {self.targets.pos}")
+        for corpus in self.corpora:
+            if corpus.target_tags and self.targets.pos in ("verb", "noun"):
+                raise ValueError(f"for a {self.targets.pos}, set {self.targets.pos}_tags and not target_tags")
         names = [corpus.name for corpus in self.corpora]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two corpora are named {twice[0]!r}; give each its own name")

@@ -10,10 +10,10 @@ from polyspark.job import Job
 from polyspark.pipeline import Inputs, Stage
 from polyspark.report.summary import variant_name
 from polyspark.sampling.scans import finished_scans
-from polyspark.sampling.stage import Sampling
+from polyspark.sampling.stratum import Stratum
 from polyspark.senses.stage import Induction
 from polyspark.skipgram.index import index_name
-from polyspark.skipgram.stage import TRAINED
+from polyspark.skipgram.models import TRAINED
 from polyspark.store.records import MANIFEST, Manifest, SampleRecord
 
 _MOST_NAMES = 5
@@ -38,9 +38,10 @@ def plan_pipeline(config: Config, until: Stage = "evaluate") -> dict[str, list[s
     plan: dict[str, list[str]] = {"sample": []}
     sample = folder.read_record(inputs.sampling.name, SampleRecord)
     if sample is None:
-        changed = inputs.sampling.new_files or inputs.sampling.removed_files
+        changed = any(stratum.new_files or stratum.removed_files for stratum in inputs.sampling.strata)
         cause = "the corpora changed" if changed else "the list of targets changed"
-        plan["sample"] = explained("sample", list(_sampling_work(inputs.sampling)), cause)
+        work = [line for stratum in inputs.sampling.strata for line in _scanning_work(stratum)]
+        plan["sample"] = explained("sample", [*dict.fromkeys(work), "merge the verbs' samples"], cause)
     index = index_name(job, inputs.files, list(sample.verbs)) if sample and inputs.needs_index else None
     if inputs.needs_index and not (index and folder.exists(index)):
         plan["sample"].insert(0, "index the files that have not been, for the skip-gram models")
@@ -66,21 +67,20 @@ def plan_pipeline(config: Config, until: Stage = "evaluate") -> dict[str, list[s
     return plan
 
 
-def _sampling_work(sampling: Sampling) -> Iterator[str]:
-    pool = sampling.pool
-    gone = {pool.files[key].label for key in sampling.removed_files}
-    _, splits = finished_scans(sampling.scanner_of_new_files(), split_files(sampling.new_files))
+def _scanning_work(stratum: Stratum) -> Iterator[str]:
+    pool = stratum.pool
+    gone = {pool.files[key].label for key in stratum.removed_files}
+    _, splits = finished_scans(stratum.scanner_of_new_files(), split_files(stratum.new_files))
     unscanned = list(dict.fromkeys(split.file.label for split in splits))
     for verb, kind, labels in [
         ("scan", "new", [label for label in unscanned if label not in gone]),
         ("scan", "changed", [label for label in unscanned if label in gone]),
-        ("drop", "removed", sorted(gone - {file.label for file in sampling.new_files})),
+        ("drop", "removed", sorted(gone - {file.label for file in stratum.new_files})),
     ]:
         if labels:
             yield f"{verb} {len(labels):,} {kind} file(s): {_listed(labels)}"
-    if len(gone) < len(pool.files) and (gone or not sampling.new_files):
+    if len(gone) < len(pool.files) and (gone or not stratum.new_files):
         yield "scan other files only for verbs that are new, or left with too few contexts in reserve"
-    yield "merge the verbs' samples"
 
 
 def _induction_work(job: Job, induction: Induction) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,9 +20,14 @@ from polyspark.store.records import (
     Manifest,
     SampleRecord,
 )
-from polyspark.store.senses import CHANGES, read_senses
-from polyspark.store.shards import Shard, read_shards
+from polyspark.store.senses import CHANGES, Sense, read_senses
+from polyspark.store.shards import Shard, read_shards, to_matrix
 
+if TYPE_CHECKING:
+    from polyspark.config import Config
+    from polyspark.senses.disambiguation import Disambiguator
+
+Measure = Literal["mean", "max", "average"]
 Variant = TypeVar("Variant", Inventory, Classing)
 
 
@@ -39,6 +44,7 @@ class Run:
         if manifest is None:
             raise PolysparkError(f"{location}: the run has published nothing yet")
         self.manifest = manifest
+        self._disambiguators: dict[tuple[str, int | None], Disambiguator] = {}
 
     def counts(self, lemma: str | None = None) -> pa.Table:
         """Every occurrence of each target (`count`), and how many are in the sample; a German verb's parts."""
@@ -98,6 +104,65 @@ class Run:
         earlier = self.manifest.last_complete
         return Run(self.folder.location, earlier) if earlier else self
 
+    @overload
+    def disambiguate(
+        self,
+        text: str,
+        start: int,
+        end: int,
+        model: str | None = None,
+        lemma: str | None = None,
+        layer: int | None = None,
+    ) -> Sense: ...
+
+    @overload
+    def disambiguate(
+        self,
+        text: list[str] | tuple[str, ...],
+        start: Sequence[int],
+        end: Sequence[int],
+        model: str | None = None,
+        lemma: str | Sequence[str | None] | None = None,
+        layer: int | None = None,
+    ) -> list[Sense]: ...
+
+    def disambiguate(
+        self, text: Any, start: Any, end: Any, model: str | None = None, lemma: Any = None, layer: int | None = None
+    ) -> Sense | list[Sense]:
+        """The sense of `text[start:end]`, or of each in a batch. Without `lemma`, the sample's word forms decide."""
+        from polyspark.senses.disambiguation import Disambiguator  # reading a run needs no numba
+
+        if isinstance(text, str):
+            return self.disambiguate([text], [start], [end], model, lemma, layer)[0]
+        inventory = self.inventory(model, layer)
+        if (key := (inventory.model, inventory.layer)) not in self._disambiguators:
+            self._disambiguators[key] = Disambiguator(self, inventory)
+        lemmas = [lemma] * len(text) if isinstance(lemma, str | None) else lemma
+        return self._disambiguators[key](text, start, end, lemmas)
+
+    def similarity(
+        self, a: str, b: str, model: str | None = None, layer: int | None = None, *, method: Measure = "max"
+    ) -> float:
+        """Of two targets or senses: the `max` or `average` cosine of their senses, or that of their `mean` vectors."""
+        from polyspark.evaluation.lexicon import Entry
+        from polyspark.evaluation.similarity import similarities
+
+        def entry(name: str) -> Entry:
+            is_sense = normal_form(name) not in self.sample.counts and "#" in name
+            senses = self._senses(
+                self.inventory(model, layer), name.rpartition("#")[0] if is_sense else name, ["share", "vector"]
+            )
+            senses = senses.filter(pc.field("sense_id") == normal_form(name)) if is_sense else senses
+            if not len(senses):
+                raise PolysparkError(
+                    f"{self.inventory(model, layer).model} has no sense {'' if is_sense else 'of '}{name!r}"
+                )
+            return Entry(to_matrix(senses["vector"]), senses["share"].to_numpy() + 1e-12)
+
+        if method not in get_args(Measure):
+            raise PolysparkError(f"method is one of {get_args(Measure)}, not {method!r}")
+        return similarities(entry(a), entry(b))[get_args(Measure).index(method)]
+
     def metrics(self) -> pa.Table:
         """The scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
         return self.folder.read_table(self.evaluation.metrics)
@@ -116,6 +181,12 @@ class Run:
         if file is None:
             raise PolysparkError(f"{model} has vectors for the targets only; see senses()")
         return self.folder.read_table(file)
+
+    def config(self, overrides: Sequence[str] = ()) -> "Config":
+        """The settings that it was published with, and KEY=VALUE replacements."""
+        from polyspark.config import build_config
+
+        return build_config(self.manifest.settings | {"output": self.folder.location}, overrides)
 
     def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
         """By default that of the model with the most senses, which has the most to tell."""
@@ -146,11 +217,13 @@ class Run:
         return self.folder.require_record(name, kind)
 
     def _lemmas(self, lemma: str | None) -> list[str]:
-        if lemma is None:
-            return list(self.sample.counts)
+        return list(self.sample.counts) if lemma is None else [self.target(lemma)]
+
+    def target(self, lemma: str) -> str:
+        """As it is stored; an error if it is no target."""
         if normal_form(lemma) not in self.sample.counts:
             raise PolysparkError(f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}")
-        return [normal_form(lemma)]
+        return normal_form(lemma)
 
     def _read(self, shards: Mapping[str, Shard], lemma: str | None) -> pa.Table:
         return self._gather(shards, lemma, lambda lemmas: read_shards(self.folder, [shards[name] for name in lemmas]))

@@ -47,5 +47,13 @@ def counts_of(stored):
     return {row["lemma"]: row["count"] for row in stored.counts().to_pylist()}
 
 
+def agreement(stored, model, layer=None):
+    """The share of sampled contexts that `disambiguate` gives their stored sense."""
+    contexts = stored.contexts().to_pydict()
+    found = stored.disambiguate(contexts["text"], contexts["start"], contexts["end"], model, contexts["lemma"], layer)
+    assigned = stored.assignments(model, layer)["sense_id"].to_pylist()
+    return sum(sense.sense_id == expected for sense, expected in zip(found, assigned, strict=True)) / len(assigned)
+
+
 def uses_of(stored):
     return sorted((row["lemma"], row["text"], row["start"], row["end"]) for row in stored.contexts().to_pylist())

@@ -85,6 +85,7 @@ class Block:
     tokens: Table
     sentences: Table
     inherited_document: str | None  # None if it began before the split did
+    size: int  # how much of `data` the sentences come from
     particles: Rows | None = None  # for each token, its separated particle, or -1
 
     def sentence_of(self, tokens: Rows) -> Rows:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from polyspark.config import Corpus, Format, TagSet
+from polyspark.config import Corpus, Format, PartOfSpeech, TagSet
 from polyspark.corpus import bnc, conllu, vertical
 from polyspark.corpus.block import Output, Scan
 from polyspark.corpus.bytewise import Bytes
@@ -48,6 +48,8 @@ FORMATS: dict[Format, FormatRules] = {
         escaped=True,
     ),
 }
+# Raw text is read as the CoNLL-U that the tagger makes of it.
+FORMATS["text"] = replace(FORMATS["conllu"], suffixes=(".txt", ".text", ".jsonl", ".ndjson", ".parquet"), boundary=None)
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.
 _VERB_TAGS: dict[TagSet, str] = {
@@ -58,9 +60,16 @@ _VERB_TAGS: dict[TagSet, str] = {
     "claws": "V[BDHMV][0BDGIKMNRZ]{0,2}(-.*)?",
 }
 _LANGUAGE_TAGSETS: dict[str, list[TagSet]] = {"de": ["stts"], "en": ["penn", "treetagger", "claws"]}
-# The tag sets' names for nouns and adjectives do not clash, so one pattern serves them all.
+# The tag sets' names for these do not clash, so one pattern serves them all.
 _NOUN_TAGS = "NOUN|PROPN|SUBST|NE|N[NP].*"
 _ADJECTIVE_TAGS = "ADJ.*|JJ.*|AJ.*"
+_OPEN_CLASS_TAGS: dict[PartOfSpeech, str] = {
+    "noun": "NOUN|SUBST|NN(?!P).*",
+    "propn": "PROPN|NE|NNPS?|NP.*",
+    "adj": _ADJECTIVE_TAGS,
+    "adv": "ADV|RB[RS]?|AV[0Q].*|R[AEGLRT].*",
+}
+_BNC_TAGS: dict[PartOfSpeech, str] = {"adp": "PREP", "det": "ART", "cconj": "CONJ", "sconj": "CONJ", "intj": "INTERJ"}
 
 
 class WordClasses(NamedTuple):
@@ -68,10 +77,11 @@ class WordClasses(NamedTuple):
 
     verb: str
     noun: str
-    adjective: str = _ADJECTIVE_TAGS
+    adjective: str
+    target: str
 
 
-def word_classes(corpus: Corpus, language: str) -> WordClasses:
+def word_classes(corpus: Corpus, language: str, pos: PartOfSpeech) -> WordClasses:
     tagsets = [corpus.tagset] if corpus.tagset else _LANGUAGE_TAGSETS.get(language, [])
     if corpus.format != "vertical":
         tagsets = ["upos"]  # the BNC's simplified tags say VERB too
@@ -81,4 +91,9 @@ def word_classes(corpus: Corpus, language: str) -> WordClasses:
             f"corpus {corpus.name}: no tag set is known for language {language!r}; "
             "give the corpus a tagset or verb_tags"
         )
-    return WordClasses(verbs, corpus.noun_tags or _NOUN_TAGS)
+    given = {"verb": verbs, "noun": corpus.noun_tags}.get(pos, corpus.target_tags)
+    universal = _BNC_TAGS.get(pos, pos.upper()) if corpus.format == "bnc" else pos.upper()
+    target = given or _OPEN_CLASS_TAGS.get(pos) or (universal if tagsets == ["upos"] else None)
+    if target is None:
+        raise PolysparkError(f"corpus {corpus.name}: its tags for {pos} are not known; give it target_tags")
+    return WordClasses(verbs, corpus.noun_tags or _NOUN_TAGS, target if pos == "adj" else _ADJECTIVE_TAGS, target)

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from pyarrow import fs
 
-from polyspark.config import Config, Corpus
+from polyspark.config import Config, Corpus, PartOfSpeech
 from polyspark.corpus.formats import FORMATS, WordClasses, word_classes
+from polyspark.corpus.raw_text import Layout, layout_of
+from polyspark.corpus.tagger import Tagger, find_tagger
 from polyspark.errors import PolysparkError
 from polyspark.files import COMPRESSED, stat, walk
 from polyspark.store.fingerprint import fingerprint
@@ -21,14 +23,16 @@ _NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?"
 class CorpusFile:
     corpus: Corpus
     language: str
+    pos: PartOfSpeech  # of the targets
     location: str
     name: str  # within its corpus, so that a corpus can move
     size: int
     modified: int | None
+    tagger: Tagger | None  # for raw text
 
     @cached_property
     def word_classes(self) -> WordClasses:
-        return word_classes(self.corpus, self.language)
+        return word_classes(self.corpus, self.language, self.pos)
 
     @property
     def has_particle_verbs(self) -> bool:
@@ -39,13 +43,24 @@ class CorpusFile:
         return self.name.lower().endswith(COMPRESSED)
 
     @property
+    def layout(self) -> Layout | None:
+        """Of raw text."""
+        return layout_of(self.name, lines=self.corpus.lines) if self.tagger else None
+
+    @property
+    def boundary(self) -> re.Pattern[bytes] | None:
+        """The file can be split at the end of any match."""
+        return self.layout.boundary if self.layout else FORMATS[self.corpus.format].boundary
+
+    @property
     def label(self) -> str:
         return f"{self.corpus.name}/{self.name}"
 
     @cached_property
     def key(self) -> str:
         """All that reading the file depends on."""
-        return fingerprint(self.corpus.model_dump(exclude={"path"}), self.language, self.name, self.size, self.modified)
+        settings = self.corpus.model_dump(exclude={"path"}, exclude_defaults=True), self.language
+        return fingerprint(settings, self.tagger and self.tagger.version, self.name, self.size, self.modified)
 
 
 def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
@@ -53,19 +68,24 @@ def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
     files: dict[str, CorpusFile] = {}
     passed_over = []
     for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
-        word_classes(corpus, config.language)  # refuses an unknown tag set now, not on a worker
-        taken, others = _list_corpus(corpus, config.language, config.output)
+        word_classes(corpus, config.language, config.targets.pos)  # refuses an unknown tag set now, not on a worker
+        taken, others = _list_corpus(corpus, config)
         passed_over += others
         for file in taken:
             files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
     return list(files.values()), passed_over
 
 
-def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[CorpusFile], list[str]]:
+def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list[str]]:
+    tagger = find_tagger(corpus, config.language) if corpus.format == "text" else None
+
+    def file(location: str, name: str, info: fs.FileInfo) -> CorpusFile:
+        return CorpusFile(corpus, config.language, config.targets.pos, location, name, info.size, info.mtime_ns, tagger)
+
     root, pattern = _split_glob(corpus.path)
     info = stat(root)
     if info.is_file and not pattern:
-        return [CorpusFile(corpus, language, root, info.base_name, info.size, info.mtime_ns)], []
+        return [file(root, info.base_name, info)], []
 
     suffixes = FORMATS[corpus.format].suffixes
     endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *COMPRESSED))
@@ -73,7 +93,7 @@ def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[Corpu
     for name, entry in walk(root, recursive=len(pattern) != 1 or pattern == ["**"]).items():
         location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
         hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-        if entry.type == fs.FileType.Directory or hidden or location.startswith(output + "/"):
+        if entry.type == fs.FileType.Directory or hidden or location.startswith(config.output + "/"):
             continue
         if pattern and not _matches(parts, pattern):
             continue
@@ -81,7 +101,7 @@ def _list_corpus(corpus: Corpus, language: str, output: str) -> tuple[list[Corpu
             others.append(location)
         else:
             entry = entry if entry.is_file else stat(location)  # names a dangling link
-            taken.append(CorpusFile(corpus, language, location, name, entry.size, entry.mtime_ns))
+            taken.append(file(location, name, entry))
     if not taken and pattern:
         raise PolysparkError(f"{corpus.path}: no file matches this pattern")
     if not taken:

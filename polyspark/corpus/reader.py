@@ -12,6 +12,7 @@ from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block
 from polyspark.corpus.bytewise import Bytes, copy
 from polyspark.corpus.formats import FORMATS
 from polyspark.corpus.particles import ParticleJoiner
+from polyspark.corpus.raw_text import parquet_records, passages, stream_records
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import SENTENCE_LIMIT, OpenFile, Stream
 from polyspark.errors import PolysparkError
@@ -36,7 +37,7 @@ class SplitReader:
 
     def __iter__(self) -> Iterator[Block]:
         rest = b""
-        for chunk in self._chunks():
+        for chunk in self._tagged() if self._file.tagger else self._chunks():
             check_cancelled()
             block, rest = self._scan(rest + chunk)
             if len(rest) > SENTENCE_LIMIT:
@@ -57,7 +58,15 @@ class SplitReader:
         data, syntax = np.frombuffer(content, np.uint8), self._file.has_particle_verbs
         (text, tokens, sentences), scan = self._rules.scan(data, self._file.corpus, self._unfinished, syntax)
         sentences = sentences[: scan.sentences + 1]
-        block = Block(data, self._rules.escaped, text, tokens[: sentences[-1, FIRST_TOKEN]], sentences, self.document)
+        block = Block(
+            data,
+            self._rules.escaped,
+            text,
+            tokens[: sentences[-1, FIRST_TOKEN]],
+            sentences,
+            self.document,
+            scan.consumed,
+        )
 
         if scan.document[0] != INHERITED:
             name: Bytes = np.empty(scan.document[1] - scan.document[0], np.uint8)
@@ -81,6 +90,22 @@ class SplitReader:
                 f"{self._malformed} of {total} sentences are malformed, the first at {self._example}; "
                 f"does the file match {setting}?"
             )
+
+    def _tagged(self) -> Iterator[bytes]:
+        file, split, column = self._file, self._split, self._file.corpus.text_column
+        assert file.tagger and file.layout
+        if file.layout.kind == "parquet":
+            records = parquet_records(file.location, column, split.start, split.end)
+        else:
+            records = stream_records(self._chunks(), file.layout, column, file.location)
+        pieces, size = [], 0
+        for piece in file.tagger.conllu(passages(records, lines=file.corpus.lines)):
+            check_cancelled()
+            pieces.append(piece)
+            if (size := size + len(piece)) >= self._block_bytes:
+                yield "".join(pieces).encode()
+                pieces, size = [], 0
+        yield "".join(pieces).encode()
 
     def _chunks(self) -> Iterator[bytes]:
         """The split as valid UTF-8 in NFC with plain newlines, cut where no character is torn."""
@@ -131,12 +156,12 @@ class SplitReader:
         yield position, b""
 
     def _boundary_after(self, stream: Stream, position: int) -> int:
-        assert self._rules.boundary is not None
+        assert self._file.boundary is not None
         stream.seek(position)
         content = b""
         while more := stream.read(max(len(content), 1 << 16)):
             content += more
-            if boundary := self._rules.boundary.search(content):
+            if boundary := self._file.boundary.search(content):
                 return position + boundary.end()
             if len(content) > SENTENCE_LIMIT:
                 raise self._no_sentence_end()
@@ -145,9 +170,12 @@ class SplitReader:
     def _check_format(self, head: bytes) -> None:
         if not head.strip():
             self._skipped.add("empty files", 1, self._file.name)
+        elif self._file.tagger:
+            if other := _format_of(head[:2000]):  # further on, raw text may quote anything
+                raise self._error(f"not raw text; it looks like format: {other}")
         elif not self._rules.signature.search(head):
-            others = [name for name, rules in FORMATS.items() if rules.signature.search(head)]
-            hint = f"it looks like format: {others[0]}" if others else f"it starts {_quote(head.strip()[:60])}"
+            other = _format_of(head)
+            hint = f"it looks like format: {other}" if other else f"it starts {_quote(head.strip()[:60])}"
             raise self._error(f"not format: {self._file.corpus.format}, which needs {self._rules.expected}; {hint}")
 
     def _no_sentence_end(self) -> PolysparkError:
@@ -157,6 +185,10 @@ class SplitReader:
 
     def _error(self, cause: str) -> PolysparkError:
         return PolysparkError(f"{self._file.location}: {cause}")
+
+
+def _format_of(head: bytes) -> str | None:
+    return next((name for name, rules in FORMATS.items() if rules.signature.search(head)), None)
 
 
 def _quote(excerpt: bytes) -> str:

@@ -8,12 +8,15 @@ from joblib import cpu_count
 from polyspark.config import Config, Ray, Spark
 from polyspark.engines.base import Engine
 from polyspark.engines.embedded import EmbeddedEngine
+from polyspark.engines.local_processes import ProcessEngine
 from polyspark.errors import PolysparkError
 
 
 def sampling_engine(config: Config) -> Engine:
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if config.spark is None and not submitted:
+        if any(corpus.format == "text" for corpus in config.corpora):
+            return ProcessEngine(cpu_count())
         return EmbeddedEngine(workers=cpu_count(), threads=1)
     _require("pyspark", extra="spark")
     from polyspark.engines.spark import SparkEngine

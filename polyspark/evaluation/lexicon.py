@@ -63,6 +63,7 @@ class Lexicon:
                         lemma, _, word_class = word.rpartition("_")
                         found[lemma][word_class] = Entry(vector[None], np.ones(1), count)
         for verb in found.keys() & self.inventory.verbs.keys():
-            count = found[verb]["VERB"].frequency if "VERB" in found[verb] else 0
-            found[verb]["VERB"] = Entry(self.vectors[self.rows(verb)], self._shares[self.rows(verb)], count)
+            pos = self.inventory.pos
+            count = found[verb][pos].frequency if pos in found[verb] else 0
+            found[verb][pos] = Entry(self.vectors[self.rows(verb)], self._shares[self.rows(verb)], count)
         return found

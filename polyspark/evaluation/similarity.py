@@ -23,17 +23,21 @@ def predict_similarities(lexicon: Lexicon, gold: RatedPairs) -> Doubles:
     entries = lexicon.entries(gold.words)
     known = [classes for classes in entries.values() if classes]
     only = gold.pos and gold.pos.upper()
-    if only is None and sum("VERB" in classes for classes in known) >= _MOSTLY * len(known):
-        only = "VERB"
+    if only is None and sum(lexicon.inventory.pos in classes for classes in known) >= _MOSTLY * len(known):
+        only = lexicon.inventory.pos
     predicted = np.full((len(gold.pairs), len(METRICS)), np.nan)
     for row, (*words, _) in enumerate(gold.pairs):
         first, second = (_readings(word, entries[normal_form(word)], only) for word in words)
         if first and second:
-            a, b = _likeliest(first, second)
-            cosines = unit_length(a.vectors) @ unit_length(b.vectors).T
-            mean_a, mean_b = (unit_length((each.shares @ each.vectors).astype(np.float32)) for each in (a, b))
-            predicted[row] = mean_a @ mean_b, cosines.max(), cosines.mean()
+            predicted[row] = similarities(*_likeliest(first, second))
     return predicted
+
+
+def similarities(a: Entry, b: Entry) -> tuple[float, float, float]:
+    """In the order of METRICS."""
+    cosines = unit_length(a.vectors) @ unit_length(b.vectors).T
+    mean_a, mean_b = (unit_length((each.shares @ each.vectors).astype(np.float32)) for each in (a, b))
+    return float(mean_a @ mean_b), float(cosines.max()), float(cosines.mean())
 
 
 def _readings(word: str, classes: dict[str, Entry], only: str | None) -> dict[str, Entry]:

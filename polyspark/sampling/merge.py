@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from polyspark.cancellation import check_cancelled
 from polyspark.corpus.block import SEPARATOR
+from polyspark.corpus.lemmas import normal_form
 from polyspark.sampling.pool import Holding, Part, read_part, write_part
 from polyspark.sampling.reservoir import NO_CUTOFF, Reservoir, first_copies, with_reserve
 from polyspark.store.fingerprint import fingerprint
@@ -58,7 +59,9 @@ class Merger:
             merged.holdings[lemma] = Holding(len(rows), int(ids[rows[-1]]) if len(rows) == most else cutoffs[lemma])
             kept.append(candidates)
             if lemma in targets:
-                merged.samples[lemma] = self._write(candidates.take(rows[: self.per_target]))
+                merged.samples[lemma] = write_sample(
+                    self.folder, with_word_lists(candidates.take(rows[: self.per_target]))
+                )
         if kept:
             merged.parts = write_part(self.folder, self.shelf, pa.concat_tables(kept))
         return merged
@@ -84,18 +87,28 @@ class Merger:
             candidates = _replace(candidates, "split", pa.repeat("", len(candidates)))
         return _replace(candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents))
 
-    def _write(self, contexts: pa.Table) -> VerbSample:
-        check_cancelled()
-        contexts = contexts.drop_columns(["origin", "split"])
-        for name in ("lemmas", "tags"):
-            contexts = _replace(contexts, name, pc.split_pattern(contexts[name], SEPARATOR))
-        content = to_parquet(contexts)
-        # Named by content, not by lemma: any lemma is safe on any file system, and nothing is written twice.
-        name = f"contexts/{fingerprint(content.to_pybytes())}.parquet"
-        if not self.folder.exists(name):
-            self.folder.write(name, content)
-        key = fingerprint(contexts["context_id"].to_numpy().tobytes())
-        return VerbSample(key=key, shard=Shard(name, 0, len(contexts)))
+
+def with_word_lists(candidates: pa.Table) -> pa.Table:
+    """As contexts are stored."""
+    contexts = candidates.drop_columns(["origin", "split"])
+    for name in ("lemmas", "tags"):
+        contexts = _replace(contexts, name, pc.split_pattern(contexts[name], SEPARATOR))
+    return contexts
+
+
+def write_sample(folder: RunFolder, contexts: pa.Table) -> VerbSample:
+    check_cancelled()
+    content = to_parquet(contexts)
+    # Named by content, not by lemma: any lemma is safe on any file system, and nothing is written twice.
+    name = f"contexts/{fingerprint(content.to_pybytes())}.parquet"
+    if not folder.exists(name):
+        folder.write(name, content)
+    uses = zip(*(contexts[column].to_pylist() for column in ("text", "start", "end")), strict=True)
+    return VerbSample(
+        key=fingerprint(contexts["context_id"].to_numpy().tobytes()),
+        shard=Shard(name, 0, len(contexts)),
+        forms=sorted(set(map(normal_form, {text[start:end] for text, start, end in uses}))),
+    )
 
 
 def _replace(table: pa.Table, name: str, column: pa.ChunkedArray) -> pa.Table:

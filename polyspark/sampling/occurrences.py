@@ -1,4 +1,7 @@
-"""Counts every verb in a block, and writes out the targets' uses that may be sampled."""
+"""Counts every verb in a block, and writes out the targets' uses that may be sampled.
+
+Here and in all later stages, "verb" stands for a word of the targets' part of speech.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 
@@ -37,8 +40,8 @@ class OccurrenceFinder:
         self.verb_tokens = 0
         self._separated: dict[str, str] = {}
 
-    def candidates(self, block: Block, split: Split, skipped: Skipped) -> Iterator[pa.Table]:
-        """In parts of bounded size, as each use holds a copy of its sentence. Cut-offs may tighten between them."""
+    def candidates(self, block: Block, split: Split, skipped: Skipped) -> Iterator[tuple[Integers, pa.Table]]:
+        """With their tokens, in parts of bounded size: each use holds its sentence. Cut-offs may tighten meanwhile."""
         tokens, numbers = self._find(block, split, skipped)
         self._counts += np.bincount(numbers, minlength=len(self._counts))
         if block.particles is not None:
@@ -55,7 +58,7 @@ class OccurrenceFinder:
         for part in np.split(np.arange(len(ids)), np.flatnonzero(np.diff(np.cumsum(sizes) // _TEXT_AT_ONCE)) + 1):
             rows = part[ids[part] <= self._cutoffs[numbers[part]]]
             if len(rows):
-                yield self._table(block, split, tokens[rows], numbers[rows], ids[rows])
+                yield tokens[rows], self._table(block, split, tokens[rows], numbers[rows], ids[rows])
 
     def _table(self, block: Block, split: Split, tokens: Integers, numbers: Integers, ids: Integers) -> pa.Table:
         sentences = block.sentence_of(tokens)
@@ -103,7 +106,7 @@ class OccurrenceFinder:
 
     def _find(self, block: Block, split: Split, skipped: Skipped) -> tuple[Integers, Integers]:
         """The verb tokens, and the number of each one's lemma."""
-        pattern = split.file.word_classes.verb
+        pattern = split.file.word_classes.target
         is_verb = self._is_verb.setdefault(pattern, tag_memo(pattern))
         verbs = np.flatnonzero(is_verb.over(block.values(TAG, np.arange(len(block.tokens)))))
         self.verb_tokens += len(verbs)
@@ -117,8 +120,8 @@ class OccurrenceFinder:
             self._counts = np.append(self._counts, [0] * len(new))
 
         empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]
-        skipped.add("verbs with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
-        skipped.add("verbs with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
+        skipped.add(f"{split.file.pos}s with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
+        skipped.add(f"{split.file.pos}s with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
         found = (numbers >= 0) & ~empty
         return verbs[found], numbers[found]
 

@@ -55,7 +55,7 @@ class Scanner:
             reader = SplitReader(split, open_file, scanned.skipped, self.block_bytes)
             finder.verb_tokens = 0
             for block in reader:
-                for candidates in finder.candidates(block, split, scanned.skipped):
+                for _, candidates in finder.candidates(block, split, scanned.skipped):
                     reservoir.add(candidates)
                     if reservoir.worth_cutting:
                         sample = reservoir.cut()
@@ -82,7 +82,7 @@ def _note(block: Block, verb_tokens: int, scanned: Scanned, split: Split) -> Non
     if not verb_tokens and len(block.tokens):
         tags = Counter(block.values(TAG, np.arange(min(len(block.tokens), 500))).to_pylist())
         scanned.tags = [tag for tag, _ in tags.most_common(6)]
-        if scanned.tokens >= _TOKENS_THAT_HOLD_A_VERB and split.start == 0:
+        if scanned.tokens >= _TOKENS_THAT_HOLD_A_VERB and split.start == 0 and split.file.pos in ("verb", "noun"):
             raise no_verbs_error(split.file, scanned)
 
 
@@ -90,10 +90,11 @@ def no_verbs_error(file: CorpusFile, scanned: Scanned) -> PolysparkError:
     corpus = file.corpus
     advice = {
         "vertical": f"check columns: {corpus.columns}, and language or tagset",
-        "conllu": "the UPOS column must say VERB or AUX",
-        "bnc": 'verbs must have pos="VERB"',
+        "conllu": f"the UPOS column must say {'VERB or AUX' if file.pos == 'verb' else file.pos.upper()}",
+        "bnc": f"the attribute pos must match {file.word_classes.target}",
+        "text": "check language and tagger",
     }[corpus.format]
     return PolysparkError(
-        f"{file.location}: none of {scanned.tokens:,} tokens is tagged as a verb "
+        f"{file.location}: none of {scanned.tokens:,} tokens is tagged as a {file.pos} "
         f"(the commonest tags are {scanned.tags}); {advice}"
     )

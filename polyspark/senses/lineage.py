@@ -57,11 +57,13 @@ def number_senses(
 ) -> tuple[str, list[Update]]:
     """Fills in the inventories' numbers. Returns the name of the lineages, and the updates up to this one."""
     lineages = folder.require_record(before.lineages, _Lineages) if before else _Lineages({})
-    published = {(each.model, each.layer): each.verbs for each in before.inventories} if before else {}
+    published = {(each.model, each.layer, each.pos): each.verbs for each in before.inventories} if before else {}
     changes = []
     for inventory in inventories:
-        known = lineages.root.setdefault(f"{inventory.model} {inventory.layer}", {})
-        changes += _follow_model(folder, inventory, known, published.get((inventory.model, inventory.layer)))
+        known = lineages.root.setdefault(f"{inventory.model} {inventory.layer} {inventory.pos}", {})
+        changes += _follow_model(
+            folder, inventory, known, published.get((inventory.model, inventory.layer, inventory.pos))
+        )
     name = unique_name("lineages", ".json")
     folder.write_record(name, lineages)
     if before is None:

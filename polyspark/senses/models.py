@@ -16,7 +16,7 @@ from polyspark.senses.inducers import Method, Vectors, fit_centres, nearest
 from polyspark.senses.kmeans import Labels, by_size, means
 from polyspark.senses.verb_kmeans import cluster_verb
 from polyspark.senses.word2vec import read_vectors
-from polyspark.senses.wordnet import sense_count
+from polyspark.senses.wordnet import WORDNET_POS, sense_count
 from polyspark.store.fingerprint import seed_for
 from polyspark.store.shards import Shard
 
@@ -93,6 +93,7 @@ class MultiPrototype:
     fallback_k: int = 1
     method: Method | None = None  # finds k itself
     settings: SenseSettings = field(default_factory=SenseSettings)
+    pos: str = "verb"
     use_gpu: bool = False  # if the worker has one; the senses are the same
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
@@ -107,7 +108,7 @@ class MultiPrototype:
     def _cluster(self, lemma: str, vectors: Vectors, seed: int) -> Labels:
         if self.method is not None:
             return by_size(nearest(vectors, fit_centres(self.method, vectors, self.settings, seed)))
-        k = self.k or sense_count(lemma) or self.fallback_k
+        k = self.k or sense_count(lemma, self.pos) or self.fallback_k
         if k == 1:
             return np.zeros(len(vectors), np.int64)
         return cluster_verb(vectors, k, seed, _RESTARTS, use_gpu=self.use_gpu)
@@ -115,9 +116,11 @@ class MultiPrototype:
 
 def mpro_method(config: Config) -> Method | None:
     """None for k-means, which is the default wherever k is known."""
-    k_is_known = config.mpro.k is not None or config.language == "en"
+    k_is_known = config.mpro.k is not None or (config.language == "en" and config.targets.pos in WORDNET_POS)
     if config.mpro.method == "kmeans" and not k_is_known:
-        raise PolysparkError(f"WordNet has no k for language {config.language!r}: set mpro.k, or another mpro.method")
+        raise PolysparkError(
+            f"WordNet has no k for {config.targets.pos}s in {config.language!r}: set mpro.k, or another mpro.method"
+        )
     if config.mpro.method == "kmeans" or (config.mpro.method is None and k_is_known):
         return None
     return config.mpro.method or "xmeans"
@@ -127,11 +130,11 @@ def settings_of(name: ModelName, config: Config) -> object:
     """All that the model's senses depend on, besides its input."""
     if name == "static":
         info = stat(str(config.static.vectors))
-        return info.base_name, info.size, info.mtime_ns
+        return info.base_name, info.size, info.mtime_ns, config.targets.pos
     if name == "mpro":
         if method := mpro_method(config):
             return config.seed, method, config.senses.model_dump(exclude={"mssg_lambda", "crp_gamma"})
-        return config.seed, config.mpro.k or ("wordnet", config.mpro.fallback_k)
+        return config.seed, config.mpro.k or ("wordnet", config.targets.pos, config.mpro.fallback_k)
     return config.seed if name == "random" else None
 
 
@@ -142,7 +145,7 @@ def build_paper1_model(
         case "random":
             return Random(config.seed)
         case "static":
-            return Static(read_vectors(str(config.static.vectors), lemmas))
+            return Static(read_vectors(str(config.static.vectors), lemmas, config.targets.pos))
         case "decont":
             assert encoder is not None and layer is not None
             return Decontextualised(encoder, layer)
@@ -150,4 +153,6 @@ def build_paper1_model(
             return MultiPrototype(config.seed, k=1)
         case _:
             mpro, use_gpu = config.mpro, config.encoder.device != "cpu"
-            return MultiPrototype(config.seed, mpro.k, mpro.fallback_k, mpro_method(config), config.senses, use_gpu)
+            return MultiPrototype(
+                config.seed, mpro.k, mpro.fallback_k, mpro_method(config), config.senses, config.targets.pos, use_gpu
+            )

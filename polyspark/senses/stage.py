@@ -100,7 +100,8 @@ class Induction:
             encoder=encoder.checkpoint.identity if encoder else None,
             vectors=vectors,
             inventories=inventories,
-            trainings=list(self.trainings.values()),
+            index=self._index,
+            trainings=self.trainings,
             lineages=lineages,
             updates=updates,
             skipped=Skipped(),
@@ -129,7 +130,9 @@ class Induction:
                 raise PolysparkError(f"the model {name} has a vector for none of the targets")
             model = models[name, layer]
             words = model.trained.words if isinstance(model, WordVectors) else None
-            inventories.append(Inventory(model=name, layer=layer, verbs=verbs, words=words))
+            inventories.append(
+                Inventory(model=name, layer=layer, pos=self._job.config.targets.pos.upper(), verbs=verbs, words=words)
+            )
         return inventories
 
     def _tally(self, sample: SampleRecord, record: InductionRecord) -> None:
@@ -145,8 +148,8 @@ class Induction:
             )
         for model, verbs in {inventory.model: inventory.verbs for inventory in record.inventories}.items():
             for lemma in sample.verbs:
-                record.skipped.add(f"verbs without a {model} vector", lemma not in verbs, lemma)
+                record.skipped.add(f"{config.targets.pos}s without a {model} vector", lemma not in verbs, lemma)
         if "mpro" in config.models and config.mpro.k is None and not mpro_method(config):
             for lemma in sample.verbs:
-                note = f"verbs that WordNet lacks, given k = {config.mpro.fallback_k}"
-                record.notes.add(note, sense_count(lemma) is None, lemma)
+                note = f"{config.targets.pos}s that WordNet lacks, given k = {config.mpro.fallback_k}"
+                record.notes.add(note, sense_count(lemma, config.targets.pos) is None, lemma)

@@ -15,7 +15,7 @@ from polyspark.files import open_bytes
 _LONGEST_LINE = 1 << 20
 
 
-def read_vectors(location: str, lemmas: Collection[str]) -> dict[str, NDArray[np.float32]]:
+def read_vectors(location: str, lemmas: Collection[str], pos: str = "verb") -> dict[str, NDArray[np.float32]]:
     """`jump_VERB` is preferred to `jump`, and that to `Jump`; other parts of speech are ignored."""
     wanted = {lemma.replace(" ", "_"): lemma for lemma in lemmas}
     binary = ".bin" in PurePosixPath(location).suffixes
@@ -23,7 +23,7 @@ def read_vectors(location: str, lemmas: Collection[str]) -> dict[str, NDArray[np
     with open_bytes(location) as stream:
         try:
             for word, values in _entries(stream, binary):
-                plain = word.removesuffix("_VERB")
+                plain = word.removesuffix(f"_{pos.upper()}")
                 lemma = wanted.get(normal_form(plain))
                 preference = (plain != word, plain.islower())
                 if lemma is not None and (lemma not in found or preference > found[lemma][0]):

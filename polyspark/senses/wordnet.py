@@ -1,14 +1,19 @@
-"""How many senses WordNet 3.0 lists for an English verb. scripts/make_sense_counts.py makes the table."""
+"""How many senses WordNet 3.0 lists for an English word. scripts/make_sense_counts.py makes the tables."""
 
+import gzip
 from functools import cache
 from importlib.resources import files
 
+WORDNET_POS = ("verb", "noun", "adj", "adv")
+
 
 @cache
-def sense_counts() -> dict[str, int]:
-    lines = files(__package__).joinpath("wordnet_verbs.tsv").read_text("utf-8").splitlines()
-    return {lemma: int(count) for lemma, count in (line.split("\t") for line in lines if line[0] != "#")}
+def sense_counts(pos: str = "verb") -> dict[str, int]:
+    lines = (
+        gzip.decompress(files(__package__).joinpath(f"wordnet_counts/{pos}.tsv.gz").read_bytes()).decode().splitlines()
+    )
+    return {lemma: int(count) for lemma, count in (line.split("\t") for line in lines)}
 
 
-def sense_count(lemma: str) -> int | None:
-    return sense_counts().get(lemma.replace(" ", "_"))
+def sense_count(lemma: str, pos: str = "verb") -> int | None:
+    return sense_counts(pos).get(lemma.replace(" ", "_"))

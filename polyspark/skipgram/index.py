@@ -35,7 +35,9 @@ class _Marker(RootModel[dict[str, list[TokenShard]]]):
 
 def index_name(job: Job, files: Sequence[CorpusFile], targets: Sequence[str]) -> str:
     settings = job.config.skipgram
-    key = fingerprint(_SHELF, [file.key for file in files], targets, settings.vocabulary, settings.min_count)
+    key = fingerprint(
+        _SHELF, [file.key for file in files], job.config.targets.pos, targets, settings.vocabulary, settings.min_count
+    )
     return f"stages/index-{key}.json"
 
 

@@ -11,14 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from pydantic import BaseModel
 
 from polyspark.config import ANNOTATING_MODELS, Config
 from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
 from polyspark.skipgram.annotation import Annotator, FitTask, LabelTask
-from polyspark.skipgram.joint import CRP, NP_MSSG
-from polyspark.skipgram.models import Joint, Retrained, Whispers, WordVectors
+from polyspark.skipgram.models import JOINT, REACH, RULES, TRAINED, Reach, WordVectors, load_model
 from polyspark.skipgram.training import Labelling, Trained, TrainTask
 from polyspark.skipgram.vocabulary import IndexRecord, load_vocabulary
 from polyspark.skipgram.whispers import ReachTask
@@ -26,23 +24,17 @@ from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import SampleRecord
 from polyspark.store.shards import Shard, Shelf, lacking_from
 
-TRAINED = "trained.json"
 _VERSION = 1
-_JOINT = {"np-mssg": NP_MSSG, "crp": CRP}
 _CONTEXTS_PER_FIT = 25_000  # for each thread
 _TOKENS_PER_LABELLING = 200_000_000
 _WORDS_PER_REACH = 8192
-
-
-class _Reach(BaseModel):
-    file: str
 
 
 def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
     """All that the model's vectors depend on. `index` is the name of its record."""
     senses = config.senses
     own: list[object] = [] if model == "sgns" else [senses.most]
-    if model in _JOINT:
+    if model in JOINT:
         own.append(_novelty(model, config))
     elif model in ANNOTATING_MODELS:
         own += [senses.fit_contexts, "birch" in model and senses.birch_threshold]
@@ -54,7 +46,7 @@ def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> s
 
 def trainings(config: Config, index: str, sample: SampleRecord, models: Sequence[str]) -> dict[str, str]:
     """The folder of each training that the models rest on."""
-    needs_vectors = any(name not in (*_JOINT, "hdp") for name in models)
+    needs_vectors = any(name not in (*JOINT, "hdp") for name in models)
     names = [*["sgns"] * needs_vectors, *(name for name in models if name != "whispers")]
     return {name: f"skipgram/{name}-{model_key(name, config, index, sample)}" for name in names}
 
@@ -71,35 +63,26 @@ class SkipGramModels:
         """Trains what has not been trained."""
         annotating = [name for name in names if name in ANNOTATING_MODELS]
         needs_vectors = "sgns" in trainings(self._job.config, self._index.name, self._sample, names)
-        first = [*["sgns"] * needs_vectors, *(name for name in names if name in _JOINT)]
+        first = [*["sgns"] * needs_vectors, *(name for name in names if name in JOINT)]
         self._train([self._task(name) for name in first])
         if untrained := [name for name in annotating if not self._job.folder.exists(self._record(name))]:
             annotator = Annotator(self._job.folder, self._index, self._trained("sgns").words if needs_vectors else None)
             self._fit(annotator, untrained)
             labellings = self._label(annotator, untrained)
             self._train([replace(self._task(name), labelling=labellings[name]) for name in untrained])
-        return {name: self._model(name) for name in names}
-
-    def _model(self, name: str) -> WordVectors:
-        config = self._job.config
-        common = self._job.folder, self._index, self._trained("sgns" if name == "whispers" else name)
-        if name in _JOINT:
-            return Joint(*common, _JOINT[name], config.skipgram.window)
-        if name in ANNOTATING_MODELS:
-            return Retrained(*common, self._rules(name).stock())
-        if name == "whispers":
-            reach = self._job.folder.once(f"{self._home('sgns')}/reach.json", _Reach, self._find_reach)
-            return Whispers(*common, reach.file, config.skipgram.window, config.senses.most, config.seed)
-        return WordVectors(*common)
+        if "whispers" in names:
+            self._job.folder.once(f"{self._home('sgns')}/{REACH}", Reach, self._find_reach)
+        homes = trainings(self._job.config, self._index.name, self._sample, names)
+        return {name: load_model(name, self._job.config, self._index, homes) for name in names}
 
     def _task(self, name: str) -> TrainTask:
         config = self._job.config
         task = TrainTask(
             self._job.folder, self._record(name), name, self._index, config.skipgram, config.seed, self._engine.threads
         )
-        if name not in _JOINT:
+        if name not in JOINT:
             return task
-        return replace(task, method=_JOINT[name], novelty=_novelty(name, config), most_senses=config.senses.most)
+        return replace(task, method=JOINT[name], novelty=_novelty(name, config), most_senses=config.senses.most)
 
     def _train(self, tasks: list[TrainTask]) -> None:
         job = self._job
@@ -151,7 +134,7 @@ class SkipGramModels:
             advance(sum(shard.size for shard in task.shards))
         return {name: Labelling(files=files, column=name, counts=counts[name].tolist()) for name in names}
 
-    def _find_reach(self) -> _Reach:
+    def _find_reach(self) -> Reach:
         job = self._job
         words, vectors = (
             range(len(load_vocabulary(job.folder, self._index.vocabulary).counts)),
@@ -165,7 +148,7 @@ class SkipGramModels:
         for task, cosines in self._engine.map(ReachTask.run, tasks):
             reach[task.words] = cosines
             advance(len(cosines))
-        return _Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
+        return Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
 
     def _home(self, name: str) -> str:
         return trainings(self._job.config, self._index.name, self._sample, [name])[name]
@@ -174,7 +157,7 @@ class SkipGramModels:
         return f"{self._home(name)}/{TRAINED}"
 
     def _rules(self, name: str) -> Shelf:
-        return Shelf(self._job.folder, f"{self._home(name)}/rules")
+        return Shelf(self._job.folder, f"{self._home(name)}/{RULES}")
 
     def _trained(self, name: str) -> Trained:
         return self._job.folder.require_record(self._record(name), Trained)

@@ -42,7 +42,7 @@ def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Seq
         if sum(map(len, tables)) > 2 * len(tables[0]) + 1_000_000:
             tables = [_sum_counts(tables)]
     words = _sum_counts(tables).sort_by([("count", "descending"), ("word", "ascending")])
-    is_target = pc.is_in(words["word"], pa.array([word(lemma, "VERB") for lemma in targets]))
+    is_target = pc.is_in(words["word"], pa.array([word(lemma, config.targets.pos.upper()) for lemma in targets]))
     common = (np.arange(len(words)) < settings.vocabulary) & (words["count"].to_numpy() >= settings.min_count)
     words = words.append_column("target", is_target).filter(common | is_target.to_numpy())
 
@@ -53,7 +53,7 @@ def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Seq
             f"{len(words)} words are targets or occur {settings.min_count} times or more (skipgram.min_count), "
             f"{tokens:,} times in all, and the least is {_LEAST_WORDS} words and {_LEAST_TOKENS} uses"
         )
-    classes = {corpus.name: word_classes(corpus, config.language) for corpus in config.corpora}
+    classes = {corpus.name: word_classes(corpus, config.language, config.targets.pos) for corpus in config.corpora}
     return IndexRecord(
         name=name, shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes
     )
@@ -73,6 +73,7 @@ class Vocabulary:
         self.ids: dict[str, int] = {name: number for number, name in enumerate(words)}
         self.targets = np.flatnonzero(self.table["target"].to_numpy())
         self.lemmas: list[str] = [words[number].rpartition("_")[0] for number in self.targets]
+        self._target_ids: dict[str, int] = dict(zip(self.lemmas, self.targets.tolist(), strict=True))
         self.target_of = np.full(len(words) + 1, -1, np.int32)  # the extra entry is END's
         self.target_of[self.targets] = np.arange(len(self.targets))
 
@@ -80,7 +81,8 @@ class Vocabulary:
         return {name.rpartition("_")[0] for name in self.ids}
 
     def id_of(self, lemma: str) -> int | None:
-        return self.ids.get(word(lemma, "VERB"))
+        """Of a target."""
+        return self._target_ids.get(lemma)
 
     def of_class(self, word_class: str) -> NDArray[np.bool_]:
         return pc.ends_with(self.table["word"], word("", word_class)).to_numpy()
@@ -96,9 +98,11 @@ class Vocabulary:
                 tokens = ids[parquet.read_row_group(group, use_threads=False)["token"].to_numpy()]
                 yield tokens[tokens != NO_WORD]
 
-    def uses(self, contexts: Shard, classes: Mapping[str, WordClasses]) -> Uses:
-        """A target's sampled contexts, word for word as the index has them."""
-        table = self._folder.read_table(contexts.file, ["corpus", "token", "lemmas", "tags"]).combine_chunks()
+    def uses(self, contexts: Shard | pa.Table, classes: Mapping[str, WordClasses]) -> Uses:
+        """A target's contexts, word for word as the index has them."""
+        if isinstance(contexts, Shard):
+            contexts = self._folder.read_table(contexts.file, ["corpus", "token", "lemmas", "tags"])
+        table = contexts.combine_chunks()
         lemmas, tags = (table[name].chunk(0).flatten() for name in ("lemmas", "tags"))
         lengths = pc.list_value_length(table["lemmas"]).to_numpy()
         coder, codes = WordCoder(), np.empty(len(lemmas), np.int64)

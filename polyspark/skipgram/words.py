@@ -30,7 +30,7 @@ class WordCoder:
 
     def codes(self, lemmas: pa.StringArray, tags: pa.StringArray, classes: WordClasses) -> NDArray[np.int64]:
         numbers = self._written.over(lemmas)
-        kinds = self._classes.setdefault(classes, tag_memo(*classes)).over(tags)
+        kinds = self._classes.setdefault(classes, tag_memo(classes.verb, classes.noun, classes.adjective)).over(tags)
         return np.where(numbers < 0, NO_WORD, numbers * len(CLASSES) + kinds)
 
     def words(self, codes: Iterable[int]) -> list[str]:

@@ -1,6 +1,7 @@
 """Reads and writes the files of one run. It travels to workers, so it holds only a location."""
 
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,6 +26,7 @@ Result = TypeVar("Result")
 
 FORMAT_VERSION = 1
 _REQUESTS_AT_ONCE = 16
+_SPOOL_BYTES = 256 << 20
 _LABEL = "polyspark.json"
 
 
@@ -81,16 +84,28 @@ class RunFolder:
         return list(walk(f"{self.location}/{folder}".rstrip("/"), recursive=False))
 
     def write(self, name: str, content: bytes | pa.Buffer) -> None:
+        with self.writing(name) as stream:
+            stream.write(content)
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
         """The file appears whole or not at all."""
         with self._at(name) as (filesystem, path):
-            if filesystem.type_name in ("s3", "gcs"):  # no rename, and no need: an upload shows once it is complete
-                _upload(filesystem, path, content)
+            if filesystem.type_name in ("s3", "gcs"):
+                # There is no rename, and closing an upload completes it, so it begins only once all is at hand.
+                with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+                    yield spool
+                    spool.seek(0)
+                    with filesystem.open_output_stream(path, compression=None) as upload:
+                        shutil.copyfileobj(spool, upload, _SPOOL_BYTES)
                 return
             folder = path.rpartition("/")[0]
             draft = f"{folder}/.{uuid.uuid4().hex}.tmp"
             filesystem.create_dir(folder)
             try:
-                (_write_through if filesystem.type_name == "local" else _upload)(filesystem, draft, content)
+                local = filesystem.type_name == "local"
+                with _durable(draft) if local else filesystem.open_output_stream(draft, compression=None) as stream:
+                    yield stream
                 filesystem.move(draft, path)
             except BaseException:
                 if filesystem.get_file_info(draft).is_file:  # it may be what fills the disk
@@ -104,7 +119,7 @@ class RunFolder:
     def read(self, name: str) -> bytes | None:
         with self._at(name) as (filesystem, path):
             try:
-                with filesystem.open_input_stream(path) as stream:
+                with filesystem.open_input_stream(path, compression=None) as stream:
                     return stream.read()
             except (FileNotFoundError, NotADirectoryError):
                 return None
@@ -123,11 +138,15 @@ class RunFolder:
         with self._at(name):
             return None if content is None else kind.model_validate_json(content)
 
-    def require_record(self, name: str, kind: type[Record]) -> Record:
-        record = self.read_record(name, kind)
-        if record is None:
+    def require(self, name: str) -> bytes:
+        content = self.read(name)
+        if content is None:
             raise PolysparkError(f"{self.location}/{name}: the file is missing")
-        return record
+        return content
+
+    def require_record(self, name: str, kind: type[Record]) -> Record:
+        with self._at(name):
+            return kind.model_validate_json(self.require(name))
 
     def markers(self, folder: str, kind: type[Record]) -> list[Record]:
         """The records of all finished attempts in a folder, the oldest first."""
@@ -168,15 +187,11 @@ class RunFolder:
             raise PolysparkError(f"{self.location}/{name}: the file is damaged") from error
 
 
-def _upload(filesystem: fs.FileSystem, path: str, content: bytes | pa.Buffer) -> None:
-    with filesystem.open_output_stream(path, compression=None) as stream:
-        stream.write(content)
-
-
-def _write_through(_: fs.FileSystem, path: str, content: bytes | pa.Buffer) -> None:
+@contextmanager
+def _durable(path: str) -> Iterator[IO[bytes]]:
     """Or a machine that dies could leave a marker that names an empty file."""
     with Path(path).open("wb") as stream:
-        stream.write(content)
+        yield stream
         stream.flush()
         os.fsync(stream.fileno())
 

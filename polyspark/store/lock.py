@@ -123,4 +123,4 @@ class _Lease(Writer):
 
 def _refusal(folder: RunFolder, holder: str) -> PolysparkError:
     who = f" ({holder})" if holder else ""
-    return PolysparkError(f"{folder.location}: another polyspark{who} is writing to this run; wait for it to end")
+    return PolysparkError(f"{folder.location}: another polyspark{who} is writing here; wait for it to end")

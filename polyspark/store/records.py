@@ -14,6 +14,7 @@ MANIFEST, REPORT = "manifest.json", "report.html"
 class VerbSample(BaseModel):
     key: str  # of the context ids, which is all that token vectors depend on
     shard: Shard
+    forms: list[str]  # in the sample, in the normal form of a lemma
 
 
 class SampleRecord(BaseModel):
@@ -24,7 +25,7 @@ class SampleRecord(BaseModel):
     sentences: int
     tokens: int
     skipped: Skipped
-    pool: str
+    pools: list[str]
 
 
 class Inventory(BaseModel):
@@ -32,6 +33,7 @@ class Inventory(BaseModel):
 
     model: str
     layer: int | None  # None for a model that uses no encoder
+    pos: str = "VERB"  # of the targets
     verbs: dict[str, Shard]
     numbers: dict[str, list[int]] = {}  # of each verb's senses, row by row: 3 stands for the id `verb#3`
     words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
@@ -52,7 +54,8 @@ class InductionRecord(BaseModel):
     encoder: str | None
     vectors: dict[int, dict[str, Shard]]
     inventories: list[Inventory]
-    trainings: list[str]  # the folders of the skip-gram models
+    index: str | None  # for skip-gram models: the name of its record, and the folder of each training
+    trainings: dict[str, str]
     lineages: str
     updates: list[Update]  # the oldest first
     skipped: Skipped

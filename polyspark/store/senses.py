@@ -1,6 +1,7 @@
 """Reads senses with their ids. These are kept apart from the shards, which do not depend on a run's history."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -13,6 +14,12 @@ CHANGES = pa.schema(
     | dict.fromkeys(["lemma", "sense_id", "change"], pa.string())
     | dict.fromkeys(["share_before", "share"], pa.float64())
 )
+
+
+class Sense(NamedTuple):
+    lemma: str
+    sense_id: str
+    share: float
 
 
 def sense_id(lemma: str, number: int) -> str:

@@ -30,13 +30,13 @@ def scanned(stored):
 def assert_as_from_scratch(stored, scratch):
     assert stored.contexts().equals(scratch.contexts())
     assert stored.counts().equals(scratch.counts())
-    assert stored.sample.model_dump(exclude={"pool"}) == scratch.sample.model_dump(exclude={"pool"})
+    assert stored.sample.model_dump(exclude={"pools"}) == scratch.sample.model_dump(exclude={"pools"})
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_history_ends_as_a_run_from_scratch(tmp_path, texts, monkeypatch, seed):
     """With a reserve so small that it often runs dry, and sentences that stand in several files."""
-    for module in ("stage", "merge"):
+    for module in ("stratum", "merge"):
         monkeypatch.setattr(f"polyspark.sampling.{module}.with_reserve", lambda per_target: per_target + 2)
     monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", 4000)
     monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 12_000))

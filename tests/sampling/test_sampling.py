@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from polyspark import PolysparkError
-from polyspark.sampling import stage
+from polyspark.sampling import stratum
 from polyspark.sampling.reservoir import Reservoir
 from polyspark.sampling.scan import Scanner
 
@@ -28,8 +28,8 @@ def test_sample_is_the_smallest_ids_with_the_smallest_source_however_work_is_cut
 
     monkeypatch.setattr("polyspark.corpus.splits.SPLIT_BYTES", split_bytes)
     monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 9000))
-    monkeypatch.setattr(stage, "_CONTEXTS_PER_MERGE", (10, 10))
-    monkeypatch.setattr(stage, "Scanner", partial(Scanner, block_bytes=500, flush_bytes=4000))
+    monkeypatch.setattr(stratum, "_CONTEXTS_PER_MERGE", (10, 10))
+    monkeypatch.setattr(stratum, "Scanner", partial(Scanner, block_bytes=500, flush_bytes=4000))
     monkeypatch.setattr("polyspark.corpus.reader._SIGNATURE_BYTES", 500)
     monkeypatch.setattr(Reservoir, "worth_cutting", True)
     stored = sample(tmp_path / "run", path, format, sample=SEVEN)

@@ -2,15 +2,18 @@ import shutil
 from collections import Counter
 
 import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 from scipy.stats import spearmanr
 
 from polyspark import PolysparkError
 from polyspark.config import SKIPGRAM_MODELS
+from polyspark.tagging.stage import tag_corpus
 
 from corpora import conllu
 from planted import BASES, KEEPS, SKIPGRAM, TOPICS, noun, planted_corpus, topic_of
-from running import run
+from running import agreement, run
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +57,22 @@ def purity(stored, model):
     topics = map(topic_of, stored.contexts("wenden")["text"].to_pylist())
     together = Counter(zip(stored.assignments(model, lemma="wenden")["sense_id"].to_pylist(), topics, strict=True))
     return sum(max(together[sense, "a"], together[sense, "b"]) for sense in {s for s, _ in together}) / together.total()
+
+
+@pytest.mark.parametrize("model", SKIPGRAM_MODELS)
+def test_every_model_disambiguates_and_tags_as_it_assigned(tmp_path, folder, nine, model):
+    assert agreement(nine, model) >= 0.97
+    tag_corpus(nine, str(folder / "c"), str(tmp_path / "uses.parquet"), model=model)
+    both = pq.read_table(tmp_path / "uses.parquet").join(nine.assignments(model), "context_id", right_suffix="2")
+    assert pc.mean(pc.equal(both["sense_id"], both["sense_id2"]).cast("int8")).as_py() >= 0.97
+
+
+def test_a_new_sentences_words_are_looked_up(nine):
+    texts = [" ".join(["wenden", *(noun(topic, n).upper() for n in range(6)), "!"]) for topic in (0, 1)]
+    senses = [sense.sense_id for sense in nine.disambiguate(texts, [0, 0], [6, 6], "xmeans-nn")]
+    assigned = nine.assignments("xmeans-nn", lemma="wenden")["sense_id"].to_pylist()
+    together = Counter(zip(assigned, map(topic_of, nine.contexts("wenden")["text"].to_pylist()), strict=True))
+    assert [max("ab", key=lambda topic: together[sense, topic]) for sense in senses] == ["a", "b"]
 
 
 @pytest.mark.parametrize("model", SKIPGRAM_MODELS)

@@ -1,0 +1,110 @@
+"""From a span in an untagged sentence to a target and its sense."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from joblib import cpu_count
+
+from polyspark.corpus.formats import WordClasses
+from polyspark.corpus.lemmas import normal_form
+from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.senses.picking import picker_of
+from polyspark.skipgram.vocabulary import IndexRecord, load_vocabulary
+from polyspark.skipgram.words import CLASSES, word
+from polyspark.store.records import Inventory
+from polyspark.store.senses import Sense, read_senses
+
+if TYPE_CHECKING:
+    from polyspark.run import Run
+
+_UNTAGGED = ""  # the corpus of a sentence whose words were looked up
+_WORD = re.compile(r"\w+")
+
+
+class Disambiguator:
+    def __init__(self, run: Run, inventory: Inventory) -> None:
+        self._run, self._inventory = run, inventory
+        classes = WordClasses("VERB", "NOUN", "ADJ", inventory.pos)
+        self._picker = picker_of(run, inventory, run.config()).reading({_UNTAGGED: classes})
+
+    def __call__(
+        self, texts: Sequence[str], starts: Sequence[int], ends: Sequence[int], lemmas: Sequence[str | None]
+    ) -> list[Sense]:
+        if not len(texts) == len(starts) == len(ends) == len(lemmas):
+            given = f"{len(starts)}, {len(ends)} and {len(lemmas)}"
+            raise PolysparkError(f"{len(texts)} texts need as many starts, ends and lemmas, not {given}")
+        rows = [self._use(*use) for use in zip(texts, starts, ends, lemmas, strict=True)]
+        if not rows:
+            return []
+        if self._picker.word_vectors:
+            self._add_words(rows, self._picker.word_vectors.index)
+        uses = pa.Table.from_pylist(rows)
+        present = sorted({row["lemma"] for row in rows})
+        tables = read_senses(self._run.folder, self._inventory, present, ["share"])
+        senses = {
+            lemma: [Sense(**row) for row in table.to_pylist()] for lemma, table in zip(present, tables, strict=True)
+        }
+        return [senses[row["lemma"]][n] for row, n in zip(rows, self._picker.pick(uses, cpu_count()), strict=True)]
+
+    def _use(self, text: str, start: int, end: int, lemma: str | None) -> dict[str, Any]:
+        if not 0 <= start < end <= len(text) or not text[start:end].strip():
+            raise PolysparkError(f"{start}:{end} is no word of {text[:80]!r}, which has {len(text)} characters")
+        lemma = self._lemma_of(text[start:end]) if lemma is None else self._run.target(lemma)
+        if lemma not in self._inventory.verbs:
+            raise PolysparkError(f"{self._inventory.model} has no sense of {lemma!r}")
+        before, word, after = (
+            unicodedata.normalize("NFC", part) for part in (text[:start], text[start:end], text[end:])
+        )
+        return {"lemma": lemma, "text": before + word + after, "start": len(before), "end": len(before + word)}
+
+    def _lemma_of(self, form: str) -> str:
+        candidates = self._lemmas_by_form.get(normal_form(form), [])
+        if len(candidates) > 1:
+            raise PolysparkError(
+                f"{form!r} is a form of several targets: {', '.join(candidates)}; say which with lemma="
+            )
+        if not candidates:
+            raise PolysparkError(
+                f"{form!r} is no form of a target in this run's sample (if it is a rarer one, pass lemma=)"
+                + did_you_mean(form, self._lemmas_by_form)
+            )
+        return candidates[0]
+
+    @cached_property
+    def _lemmas_by_form(self) -> dict[str, list[str]]:
+        lemmas: dict[str, list[str]] = {}
+        for lemma, verb in self._run.sample.verbs.items():
+            for form in {lemma, *verb.forms}:
+                lemmas.setdefault(form, []).append(lemma)
+        return lemmas
+
+    def _add_words(self, rows: list[dict[str, Any]], index: IndexRecord) -> None:
+        """Skip-gram reads lemmas and tags: the corpus's own for a sampled context, or else looked up."""
+        columns, sampled = ["corpus", "token", "lemmas", "tags"], {}
+        texts = pa.array({row["text"] for row in rows})
+        for lemma in {row["lemma"] for row in rows}:
+            for context in self._run.contexts(lemma).filter(pc.field("text").isin(texts)).to_pylist():
+                sampled[lemma, context["text"], context["start"]] = {name: context[name] for name in columns}
+        for row in rows:
+            row |= sampled.get((row["lemma"], row["text"], row["start"])) or self._look_up(row, index)
+
+    def _look_up(self, row: dict[str, Any], index: IndexRecord) -> dict[str, Any]:
+        vocabulary = load_vocabulary(self._run.folder, index.vocabulary)
+
+        def commonest(form: str) -> tuple[str, str]:
+            readings = [(lemma, self._inventory.pos) for lemma in self._lemmas_by_form.get(normal_form(form), [])]
+            readings += [(normal_form(form), word_class) for word_class in CLASSES]
+            return min(readings, key=lambda pair: vocabulary.ids.get(word(*pair), len(vocabulary.ids)))
+
+        before, after = (_WORD.findall(part) for part in (row["text"][: row["start"]], row["text"][row["end"] :]))
+        lemmas, tags = zip(
+            *map(commonest, before), (row["lemma"], self._inventory.pos), *map(commonest, after), strict=True
+        )
+        return {"corpus": _UNTAGGED, "token": len(before), "lemmas": lemmas, "tags": tags}

@@ -1,0 +1,101 @@
+import gzip
+import re
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from polyspark import PolysparkError
+from polyspark.tagging.stage import tag_corpus
+from polyspark.tagging.worker import TagTask
+
+from corpora import WRITERS, generate, occurrences
+from running import DEMO, cli, run, sample, uses_of
+
+SOURCE = (DEMO / "corpus.conllu").read_text()
+
+
+@pytest.fixture(autouse=True)
+def small_splits(monkeypatch):
+    monkeypatch.setattr("polyspark.tagging.stage._SPLIT_BYTES", 9000)
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    (folder / "c").write_text(WRITERS["conllu"](generate(1)))
+    return run(folder / "run", folder / "c", mpro={"k": 3})
+
+
+def test_conllu_stays_as_it_was_but_for_the_senses_and_agrees_with_the_run(tmp_path, tiny_demo):
+    result = cli("tag", tiny_demo.folder.location, DEMO / "corpus.conllu", "-o", tmp_path / "out.conllu.gz")
+    tagged, uses = gzip.decompress((tmp_path / "out.conllu.gz").read_bytes()).decode(), len(tiny_demo.contexts())
+    assert f"Tagged {uses} use(s)" in result.stdout
+    assert re.sub(r"\|SenseId=.*", "", re.sub(r"\tSenseId=.*", "\t_", tagged)) == SOURCE
+
+    cli("tag", tiny_demo.folder.location, "demo", "--output", tmp_path / "uses", "--format", "parquet")
+    table = pq.read_table(tmp_path / "uses")
+    assert table["sense_id"].to_pylist() == re.findall("SenseId=(.*)", tagged)
+    stored = tiny_demo.assignments("mpro").to_pylist()
+    assert sum(row in stored for row in table.select(["lemma", "context_id", "sense_id"]).to_pylist()) >= 0.97 * uses
+
+    cli(
+        "tag", tiny_demo.folder.location, tmp_path / "out.conllu.gz", "-o", tmp_path / "again.conllu", "--model", "aggr"
+    )
+    assert re.findall(r"SenseId=\w+#(.*)", (tmp_path / "again.conllu").read_text()) == ["1"] * uses
+
+
+@pytest.mark.parametrize("format", list(WRITERS))
+def test_every_use_in_every_format_with_its_document(tmp_path, generated, format):
+    corpus, settings = generate(2), [f"corpus.format={format}"]
+    (tmp_path / "c.gz").write_bytes(gzip.compress(WRITERS[format](corpus).encode()))
+    tag_corpus(generated, str(tmp_path / "c.gz"), str(tmp_path / "out.parquet"), overrides=settings)
+    rows = pq.read_table(tmp_path / "out.parquet").to_pylist()
+    assert [(r["lemma"], r["text"], r["start"], r["end"], r["document"]) for r in rows] == list(occurrences(corpus))
+
+    tag_corpus(generated, str(tmp_path / "c.gz"), str(tmp_path / "out.conllu"), overrides=settings)
+    assert re.findall("SenseId=(.*)", (tmp_path / "out.conllu").read_text()) == [row["sense_id"] for row in rows]
+    again = sample(tmp_path / "run", tmp_path / "out.conllu", sample={"per_target": 10**5})
+    assert uses_of(again) == sorted({use[:4] for use in occurrences(corpus)})
+    assert set(again.contexts()["document"].to_pylist()) <= set(corpus)
+
+
+def test_an_interrupted_command_resumes_and_a_finished_one_does_only_new_files(tmp_path, monkeypatch, tiny_demo):
+    (tmp_path / "texts/deep").mkdir(parents=True)
+    shutil.copy(DEMO / "corpus.conllu", tmp_path / "texts/deep")
+
+    def tag(output):
+        return tag_corpus(tiny_demo, str(tmp_path / "texts"), str(tmp_path / output))
+
+    def stop_at_the_fifth(self, *arguments, seen=[], write=TagTask._conllu):  # noqa: B006
+        seen.append(None)
+        if len(seen) == 5:
+            raise KeyboardInterrupt
+        return write(self, *arguments)
+
+    total = tag("unbroken").uses
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(TagTask, "_conllu", stop_at_the_fifth)
+        tag("out")
+    assert not (tmp_path / "out/deep").exists()
+    assert 0 < tag("out").uses < total
+    assert (tmp_path / "out/deep/corpus.conllu").read_text() == (tmp_path / "unbroken/deep/corpus.conllu").read_text()
+    assert tag("out").uses == 0
+    (tmp_path / "texts/new.conllu").write_text(SOURCE)
+    assert tag("out").uses == total
+
+
+def test_nothing_of_the_users_is_overwritten(tmp_path, tiny_demo):
+    (tmp_path / "texts").mkdir()
+    for name in ("texts/c.conllu", "c.conllu"):
+        (tmp_path / name).write_text(SOURCE)
+    for output, message in [("c.conllu", "did not write it"), ("texts", "one another"), ("texts/out", "one another")]:
+        with pytest.raises(PolysparkError, match=message):
+            tag_corpus(tiny_demo, str(tmp_path / "texts"), str(tmp_path / output))
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == [SOURCE] * 2
+
+
+def test_raw_text(tmp_path, tiny_demo):
+    (tmp_path / "new.txt").write_text("The lake froze overnight. We grilled\nsome fish.")
+    tag_corpus(tiny_demo, str(tmp_path / "new.txt"), str(tmp_path / "out"))
+    assert re.findall(r"SenseId=(\w+)", (tmp_path / "out/new.conllu").read_text()) == ["freeze", "grill"]
