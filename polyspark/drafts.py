@@ -1,4 +1,4 @@
-"""Writes a user's file so that it appears whole or not at all."""
+"""Writes a file on disk so that it appears whole or not at all."""
 
 import os
 import uuid
@@ -21,17 +21,21 @@ def local_folder(location: str) -> Path:
     return folder
 
 
+def draft_name() -> str:
+    """Hidden, so that a corpus's folder does not take in one that a killed process has left."""
+    return f".{uuid.uuid4().hex}.tmp"
+
+
 @contextmanager
 def drafted(path: Path) -> Iterator[BinaryIO]:
-    """The draft is hidden, so that a corpus's folder does not take in one that a killed process has left."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    draft = path.with_name(draft_name())
     with named_errors(str(path)):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as stream:
                 yield stream
                 stream.flush()
-                os.fsync(stream.fileno())
+                os.fsync(stream.fileno())  # or a machine that dies could leave an empty file under the name
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

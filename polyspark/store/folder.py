@@ -1,6 +1,5 @@
 """Reads and writes the files of one run. It travels to workers, so it holds only a location."""
 
-import os
 import shutil
 import time
 import uuid
@@ -17,6 +16,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 from pydantic import BaseModel, ValidationError
 
+from polyspark.drafts import draft_name, drafted
 from polyspark.errors import PolysparkError
 from polyspark.files import absolute, locate, named_errors, walk
 
@@ -90,27 +90,11 @@ class RunFolder:
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         """The file appears whole or not at all."""
-        with self._at(name) as (filesystem, path):
-            if filesystem.type_name in ("s3", "gcs"):
-                # There is no rename, and closing an upload completes it, so it begins only once all is at hand.
-                with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-                    yield spool
-                    spool.seek(0)
-                    with filesystem.open_output_stream(path, compression=None) as upload:
-                        shutil.copyfileobj(spool, upload, _SPOOL_BYTES)
-                return
-            folder = path.rpartition("/")[0]
-            draft = f"{folder}/.{uuid.uuid4().hex}.tmp"
-            filesystem.create_dir(folder)
-            try:
-                local = filesystem.type_name == "local"
-                with _durable(draft) if local else filesystem.open_output_stream(draft, compression=None) as stream:
-                    yield stream
-                filesystem.move(draft, path)
-            except BaseException:
-                if filesystem.get_file_info(draft).is_file:  # it may be what fills the disk
-                    filesystem.delete_file(draft)
-                raise
+        with (
+            self._at(name) as (filesystem, path),
+            drafted(Path(path)) if filesystem.type_name == "local" else _uploaded(filesystem, path) as stream,
+        ):
+            yield stream
 
     def delete(self, name: str) -> None:
         with self._at(name) as (filesystem, path):
@@ -188,12 +172,19 @@ class RunFolder:
 
 
 @contextmanager
-def _durable(path: str) -> Iterator[IO[bytes]]:
-    """Or a machine that dies could leave a marker that names an empty file."""
-    with Path(path).open("wb") as stream:
-        yield stream
-        stream.flush()
-        os.fsync(stream.fileno())
+def _uploaded(filesystem: fs.FileSystem, path: str) -> Iterator[IO[bytes]]:
+    """Closing an upload completes it, so it begins only once all is at hand. S3 and GCS then need no rename."""
+    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        yield spool
+        spool.seek(0)
+        folder = path.rpartition("/")[0]
+        draft = path if filesystem.type_name in ("s3", "gcs") else f"{folder}/{draft_name()}"
+        if draft != path:
+            filesystem.create_dir(folder)
+        with filesystem.open_output_stream(draft, compression=None) as upload:
+            shutil.copyfileobj(spool, upload, _SPOOL_BYTES)
+        if draft != path:
+            filesystem.move(draft, path)
 
 
 def to_parquet(*row_groups: pa.Table) -> pa.Buffer:
