@@ -111,6 +111,28 @@ def status(location: RunLocation, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def show(
+    location: RunLocation,
+    word: Annotated[str, typer.Argument(metavar="VERB", help="A target's lemma.")],
+    model: Annotated[str | None, typer.Option(help="By default the one with the most senses.")] = None,
+    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    lines: Annotated[int, typer.Option(min=0, help="Concordance lines for each sense.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
+    from polyspark.report.profile import Detail, profile_of
+
+    with _errors_as_messages():
+        profile = profile_of(open_run(location).complete(), word, model, layer, Detail(lines))
+    if as_json:
+        print(json.dumps(profile, indent=2))
+    else:
+        from polyspark.report.show import print_profile
+
+        print_profile(profile)
+
+
+@app.command()
 def gc(location: RunLocation, dry_run: DryRun = False) -> None:
     """Remove the files that polyspark wrote and no longer needs."""
     from polyspark.store.folder import RunFolder

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from polyspark.corpus.german import ComplexVerb
 from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.nearest import nearest_senses
 from polyspark.store.folder import Record, RunFolder
 from polyspark.store.records import (
     MANIFEST,
@@ -82,6 +83,10 @@ class Run:
         """The class of each sense; class 1 is the largest."""
         table = self.folder.read_table(self._variant(self.evaluation.classings, model, layer).file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
+
+    def nearest(self, sense_id: str, n: int = 10, model: str | None = None, layer: int | None = None) -> pa.Table:
+        """The `n` senses of other verbs with the largest `cosine` to this one. Exact: it reads all sense vectors."""
+        return nearest_senses(self.folder, self.inventory(model, layer), sense_id, n)
 
     def changes(self, update: int = -1, lemma: str | None = None) -> pa.Table:
         """The senses that appeared, vanished or shifted in share in an update, by default the last."""

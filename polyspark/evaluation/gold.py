@@ -1,7 +1,7 @@
 """Reads classes of verbs: a class a line, its id and then its verbs."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from polyspark.errors import PolysparkError
 from polyspark.wordlists import read_rows
@@ -14,6 +14,7 @@ _ID_NAME = re.compile(r"((class|cluster|group|category)(e?s)?)?[ _]?(id|label|na
 class VerbClasses:
     name: str
     classes: tuple[tuple[str, ...], ...]
+    labels: tuple[str, ...] = field(default=(), compare=False)  # the classes' ids, where they come from a file
 
     @property
     def verbs(self) -> list[str]:
@@ -37,7 +38,7 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
         classes.setdefault(label, set()).update(verbs)
     if not classes:
         raise PolysparkError(f"{location}: no classes; each line must hold a class's id and then its verbs")
-    return VerbClasses(name or location, tuple(tuple(sorted(verbs)) for verbs in classes.values()))
+    return VerbClasses(name or location, tuple(tuple(sorted(verbs)) for verbs in classes.values()), tuple(classes))
 
 
 def _below_header(rows: list[list[str]]) -> list[list[str]]:

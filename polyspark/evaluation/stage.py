@@ -16,15 +16,18 @@ from polyspark.evaluation.figures import QUANTILES, sense_figures
 from polyspark.evaluation.gold import VerbClasses
 from polyspark.evaluation.gold_sets import GoldSets
 from polyspark.evaluation.lexicon import Lexicon
+from polyspark.evaluation.neighbours import find_neighbours
 from polyspark.evaluation.nonliteral import EncodeUses, TokenVectors, pick_senses, predict_nonliteral, score_nonliteral
+from polyspark.evaluation.plane import lay_out
 from polyspark.evaluation.results import Comparison, Result
 from polyspark.evaluation.similarity import predict_similarities, score_similarities
 from polyspark.job import Job
 from polyspark.skipped import Skipped
-from polyspark.store.fingerprint import fingerprint
+from polyspark.store.fingerprint import fingerprint, seed_for
+from polyspark.store.layouts import write_layout
 from polyspark.store.records import Classing, Coverage, EvaluationRecord, InductionRecord, Inventory, SampleRecord
 
-_VERSION = 1
+_VERSION = 2
 _USES_PER_THREAD = 500
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _MODEL = {"model": _TEXT, "layer": pa.int64()}
@@ -66,7 +69,7 @@ class Evaluation:
         classings, figures = [], []
         for inventory in inventories:
             lexicon, variant = Lexicon(folder, inventory), {"model": inventory.model, "layer": inventory.layer}
-            classings.append(Classing(model=inventory.model, layer=inventory.layer, file=self._form_classes(lexicon)))
+            classings.append(self._arrange(lexicon))
             figures.append(variant | sense_figures(lexicon))
             self._score_pairs(lexicon)
             self._score_classes(lexicon)
@@ -87,7 +90,23 @@ class Evaluation:
             metrics=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if not swept], _METRICS),
             sweep=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if swept], _SWEEP),
             sense_figures=write(figures, _FIGURES),
+            gold_classes={
+                gold.name: dict(zip(gold.labels, map(list, gold.classes), strict=True)) for gold in self._golds.classes
+            },
             skipped=skipped,
+        )
+
+    def _arrange(self, lexicon: Lexicon) -> Classing:
+        inventory, seed = lexicon.inventory, seed_for(self._job.config.seed, "layout")
+        verb_of_sense = np.repeat(np.arange(len(inventory.verbs)), [shard.rows for shard in inventory.verbs.values()])
+        neighbours, cosines, exact = find_neighbours(lexicon.vectors, verb_of_sense, seed)
+        places = lay_out(lexicon.vectors, neighbours, seed)
+        return Classing(
+            model=inventory.model,
+            layer=inventory.layer,
+            file=self._form_classes(lexicon),
+            layout=write_layout(self._job.folder, inventory, places, neighbours, cosines),
+            exact=exact,
         )
 
     def _form_classes(self, lexicon: Lexicon) -> str:

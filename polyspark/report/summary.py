@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
+from polyspark.report.papers import SENSES_PER_VERB, published
 from polyspark.run import Run
 from polyspark.skipped import Skipped
 
@@ -37,6 +38,7 @@ _WITHOUT_CHANCE = ("clusters_per_verb", "mean_cluster_size", *_TASK_METRICS["sim
 class Cell(NamedTuple):
     value: str
     aside: str = ""
+    paper: str = ""  # what a paper prints for this model and score
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,27 @@ class ScoreTable:
     headings: list[str]
     rows: dict[str, list[Cell]]  # by model
     caption: str
+    sources: list[str]  # of the papers' figures
 
 
 def variant_name(model: str, layer: int | None) -> str:
     return model if layer is None else f"{model}, layer {layer}"
+
+
+def target_word(run: Run) -> str:
+    """What the run's targets are: `verb`, say."""
+    pos = run.manifest.settings["targets"].get("pos", "verb")
+    return {"adj": "adjective", "adv": "adverb"}.get(pos, pos)
+
+
+def _for_each(run: Run) -> str:
+    word = target_word(run)
+    return f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+
+
+def metric_names(run: Run) -> dict[str, dict[str, str]]:
+    """By task and metric."""
+    return _TASK_METRICS | {"classes": METRIC_NAMES | {"clusters_per_verb": f"clusters {_for_each(run)}"}}
 
 
 def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
@@ -59,25 +78,42 @@ def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
     for row in run.metrics().to_pylist():
         group = groups[row["task"], row["gold"], row["subset"], row["k_choice"]]
         group[variant_name(row["model"], row["layer"])][row["metric"]] = row
-    tables = [_score_table(*key, models, details=details) for key, models in groups.items()]
+    tables = [_score_table(run, *key, models, details=details) for key, models in groups.items()]
 
-    figures = {variant_name(row.pop("model"), row.pop("layer")): row for row in run.sense_figures().to_pylist()}
-    rows = {model: [Cell(_short(value)) for value in row.values()] for model, row in figures.items()}
-    headings = ["senses a verb", "least", "quartile", "median", "quartile", "largest"]
-    return [*tables, ScoreTable("Senses", headings, rows, "and the cosines between two senses of one verb")]
+    rows = {}
+    for row in run.sense_figures().to_pylist():
+        model, layer, senses, *cosines = row.values()
+        first = Cell(_short(senses), paper=SENSES_PER_VERB.get(model, ""))
+        rows[variant_name(model, layer)] = [first, *(Cell(_short(cosine)) for cosine in cosines)]
+    headings = [f"senses {_for_each(run)}", "least", "quartile", "median", "quartile", "largest"]
+    caption = f"and the cosines between two senses of one {target_word(run)}"
+    sources = ["paper 2, section 5: DECOW"] if any(cells[0].paper for cells in rows.values()) else []
+    return [*tables, ScoreTable("Senses", headings, rows, caption, sources)]
 
 
 def _score_table(
-    task: str, gold: str, subset: str, k_choice: str | None, models: dict[str, dict[str, Any]], *, details: bool
+    run: Run,
+    task: str,
+    gold: str,
+    subset: str,
+    k_choice: str | None,
+    models: dict[str, dict[str, Any]],
+    *,
+    details: bool,
 ) -> ScoreTable:
-    names = {metric: name for metric, name in _TASK_METRICS[task].items() if details or metric not in _DETAILS}
+    names = {metric: name for metric, name in metric_names(run)[task].items() if details or metric not in _DETAILS}
     compared = _COMPARED.get(task, "spearman")
     baselines = list(dict.fromkeys(filter(None, (found[compared]["baseline"] for found in models.values()))))
-    rows = {}
+    rows, sources = {}, set()
     for model, found in models.items():
         main = found[compared]
         rows[model] = [Cell(str(main["k"] or "-"))] if k_choice else []
-        rows[model] += [_score_cell(found.get(metric)) for metric in names]
+        for metric in names:
+            cell = _score_cell(found.get(metric))
+            if paper := published(main["model"], task, gold, subset, metric, k_choice):
+                cell = cell._replace(paper=_short(paper.value, "g").ljust(3, "0"))
+                sources.add(paper.source)
+            rows[model].append(cell)
         rows[model].append(Cell(f"{main['coverage']:.1%}"))
         if baselines:
             interval = f"{_short(main['gain_low'], '+.3f')} to {_short(main['gain_high'], '+.3f')}"
@@ -89,7 +125,7 @@ def _score_table(
     if baselines:
         notes.append(f"gain in {names[compared]} over {' or '.join(baselines)}, with its 95% interval")
     headings = [*["k"] * bool(k_choice), *names.values(), "coverage", *["gain"] * bool(baselines)]
-    return ScoreTable(title, headings, rows, "; ".join(notes))
+    return ScoreTable(title, headings, rows, "; ".join(notes), sorted(sources))
 
 
 def _score_cell(row: dict[str, Any] | None) -> Cell:
@@ -111,14 +147,14 @@ def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
         shown = words[:most_words]
         return f"{len(words):,}: {', '.join(shown)}{', …' if len(shown) < len(words) else ''}"
 
-    sample, stages = run.sample, run.manifest.stages
+    sample, stages, word = run.sample, run.manifest.stages, target_word(run)
     contexts = sum(verb.shard.rows for verb in sample.verbs.values())
     lines = [
         ("Corpora", f"{sample.tokens:,} tokens, {sample.sentences:,} sentences, {sample.files:,} file(s)"),
-        ("Sample", f"{contexts:,} of {sum(sample.counts.values()):,} uses of {len(sample.verbs):,} verbs"),
+        ("Sample", f"{contexts:,} of {sum(sample.counts.values()):,} uses of {len(sample.verbs):,} {word}s"),
     ]
     if missing := [lemma for lemma, count in sample.counts.items() if not count]:
-        lines.append(("Missing verbs", listed(missing)))
+        lines.append((f"Missing {word}s", listed(missing)))
     enough = min(THIN, run.manifest.settings["sample"]["per_target"])
     if thin := [f"{lemma} ({verb.shard.rows})" for lemma, verb in sample.verbs.items() if verb.shard.rows < enough]:
         lines.append((f"Thin (under {enough})", listed(thin)))

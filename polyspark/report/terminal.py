@@ -1,6 +1,5 @@
-"""Progress bars and the closing summary. Corpus text is printed as text, never as markup or control codes."""
+"""Progress bars and the closing summary."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
@@ -12,11 +11,11 @@ from rich.text import Text
 
 from polyspark.evaluation.score import FileScores
 from polyspark.progress import Advance, Progress
+from polyspark.report.plain import plain, standard_output
 from polyspark.report.summary import METRIC_NAMES, facts, last_update, score_tables
 from polyspark.run import Run
 
 _MOST_WORDS, _MOST_CHANGES = 12, 4
-_LOG_WIDTH = 130
 
 
 class _Rate(bars.ProgressColumn):
@@ -64,7 +63,7 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def print_summary(run: Run) -> None:
-    console = _console()
+    console = standard_output()
     for scores in score_tables(run, details=False):
         table = _table(scores.title, "model", *scores.headings)
         for model, cells in scores.rows.items():
@@ -80,7 +79,7 @@ def print_plan(plan: dict[str, list[str]]) -> None:
     lines = [
         ("" if n else stage, line) for stage, work in plan.items() for n, line in enumerate(work or ["up to date"])
     ]
-    _print_lines(_console(), lines)
+    _print_lines(standard_output(), lines)
 
 
 def print_file_scores(result: FileScores) -> None:
@@ -92,14 +91,10 @@ def print_file_scores(result: FileScores) -> None:
     _print_lines(console, [(heading, ", ".join(verbs)) for heading, verbs in left_out if verbs])
 
 
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
-
-
 def _table(title: str, *headings: str) -> Table:
     return Table(
         *headings,
-        title=_plain(title),
+        title=plain(title),
         title_justify="left",
         box=box.SIMPLE_HEAD,
         show_edge=False,
@@ -111,9 +106,5 @@ def _table(title: str, *headings: str) -> Table:
 def _print_lines(console: Console, lines: Sequence[tuple[str, str]]) -> None:
     grid = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for heading, line in lines:
-        grid.add_row(heading, _plain(line))
+        grid.add_row(heading, plain(line))
     console.print(grid)
-
-
-def _plain(text: str) -> Text:
-    return Text("".join(character if character.isprintable() else " " for character in text))

@@ -17,8 +17,8 @@ from polyspark.store.records import MANIFEST
 _HASH = "[0-9a-f]{24}"
 _TRAINING = rf"skipgram/[a-z0-9-]+-{_HASH}"
 _FOLDERS = (
-    rf"changes|classes|contexts|lineages|metrics|stages|index(?:/tokens-\d+)?|skipgram/labels|{_TRAINING}(?:/rules)?"
-    rf"|scans/{_HASH}(?:/{_HASH}|/merged)?|(?:vectors|senses)/[a-z0-9-]+-{_HASH}"
+    rf"changes|classes|contexts|layouts|lineages|metrics|stages|index(?:/tokens-\d+)?|skipgram/labels"
+    rf"|{_TRAINING}(?:/rules)?|scans/{_HASH}(?:/{_HASH}|/merged)?|(?:vectors|senses)/[a-z0-9-]+-{_HASH}"
 )
 _STEMS = rf"[0-9a-f]{{32}}|(?:(?:sample|index|induce|evaluate)-)?{_HASH}|pool|trained|reach"
 _OURS = re.compile(rf"(?:{_FOLDERS})/(?:{_STEMS})\.(?:json|parquet)")

@@ -63,6 +63,8 @@ class Classing(BaseModel):
     model: str
     layer: int | None
     file: str
+    layout: str  # each sense's neighbours and its place on the map
+    exact: bool  # whether the neighbours come from comparing all pairs
 
 
 class Coverage(BaseModel):
@@ -78,7 +80,13 @@ class EvaluationRecord(BaseModel):
     metrics: str
     sweep: str
     sense_figures: str
+    gold_classes: dict[str, dict[str, list[str]]]  # the verbs, by gold set and class
     skipped: Skipped
+
+    def classing_of(self, inventory: Inventory) -> Classing | None:
+        """None for a baseline that the run's `models` does not list."""
+        variant = inventory.model, inventory.layer
+        return next((each for each in self.classings if (each.model, each.layer) == variant), None)
 
 
 class Counters(BaseModel):
