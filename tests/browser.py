@@ -84,7 +84,7 @@ class Browser:
             self.evaluate(_PAINTED)
         self.evaluate(_PAINTED)
         problems, self.problems = self.problems, []
-        assert not problems
+        assert not problems, problems
 
     def go(self, address):
         self.evaluate(f"location.hash = {json.dumps(address)}")

@@ -1,9 +1,7 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from lxml import html
 
 from polyspark import PolysparkError, open_run
 from polyspark.encoding.worker import EncodeTask
@@ -115,20 +113,3 @@ def test_a_run_can_move_and_a_newer_format_is_refused(tmp_path, tiny_demo):
 def test_asking_for_what_a_run_lacks(tiny_demo, ask, message):
     with pytest.raises(PolysparkError, match=message):
         ask(tiny_demo)
-
-
-def test_report_shows_scores_beside_chance_and_examples(tiny_demo):
-    page = html.parse(Path(tiny_demo.folder.location, "report.html")).getroot()
-    score = tiny_demo.metrics().to_pylist()[0]
-    shown = [text.replace("0.", ".") for text in [f"{score['mean']:.2f} ±{score['sd']:.2f}", f"{score['chance']:.2f}"]]
-    assert list(page.xpath("//td")[1].itertext()) == shown
-    assert "froze" in page.xpath("//mark/text()")
-    assert {link[1:] for link in page.xpath("//@href")} <= set(page.xpath("//@id"))
-
-
-def test_corpus_text_stays_text_in_the_report(tmp_path):
-    (tmp_path / "c").write_text("# newdoc id = <i>\n" + conllu("<script>alert(1) <b>/<u> {{7*7}}"))
-    run(tmp_path / "run", tmp_path / "c")
-    page = html.parse(tmp_path / "run/report.html").getroot()
-    assert not page.xpath("//script | //u | //i")
-    assert page.xpath("//li")[0].text_content() == "<script>alert(1) <b> {{7*7}} c, <i>"

@@ -73,7 +73,11 @@ def _map(profiler: Profiler) -> dict[str, Any]:
     layout, inventory = profiler.layout, profiler.inventory
     assert layout is not None
     places = layout.places()
-    places = places - places.min(axis=0)
+    # A few far islands would squeeze all else into a corner, so they are drawn in to the rim.
+    low, high = np.percentile(places, [1, 99], axis=0)
+    inside, rim = places.clip(low, high), np.maximum(0.1 * (high - low), 1e-9)
+    places = inside + rim * np.tanh((places - inside) / rim)
+    places -= places.min(axis=0)
     x, y = np.rint(places * (_GRID / max(float(places.max()), 1e-9))).astype(int).T.tolist()
     numbers = [number for lemma in inventory.verbs for number in inventory.numbers[lemma]]
     return {"numbers": numbers, "classes": layout.class_ids.tolist(), "x": x, "y": y, "exact": layout.classing.exact}

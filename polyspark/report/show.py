@@ -27,7 +27,7 @@ def print_profile(profile: Profile) -> None:
             warning = f"mostly one form: {share:.0%} “{form}”, against {usual:.0%} in all senses"
             rows.append(_headed("note", warning, "yellow"))
         if sense["nearest"]:
-            rows.append(_headed("nearest", ", ".join(f"{name} {cos:.2f}" for name, cos in sense["nearest"].items())))
+            rows.append(_headed("nearest", ", ".join(f"{name} {cos:.3f}" for name, cos in sense["nearest"].items())))
         rows += [_concordance(line, console.width, styled=console.color_system is not None) for line in sense["lines"]]
     console.print(Text("\n").join(rows), soft_wrap=True)
 

@@ -13,10 +13,13 @@ function memberLinks(model, group, match, most) {
   return portions(group.members, most, link, { class: "words" });
 }
 
-const sizeLine = (group) => `${counted(group.members.length, run.word)}, ${counted(group.senses.length, "sense")}`;
+const sizeLine = (group, match) => [
+  `${counted(group.members.length, run.word)}, ${counted(group.senses.length, "sense")}`,
+  match?.known ? `; in bold, ${match.hits.size} of the ${match.gold.lemmas.length} in gold class ${match.gold.label}` : null,
+];
 
 function classCard(model, group, match) {
-  return card(classLink(group), [sizeLine(group), match && `; ${matchLine(match)}`],
+  return card(classLink(group), sizeLine(group, match),
     memberLinks(model, group, match, VERBS_IN_BRIEF));
 }
 
@@ -25,7 +28,7 @@ function oneClass(model, group, gold) {
   const missed = match?.known ? match.gold.lemmas.filter((lemma) => !match.hits.has(lemma)) : [];
   const link = (lemma) => html(verbNumbers.has(lemma) ? "a" : "span", { href: address({ verb: lemma }) }, lemma);
   return [
-    card(`Its ${run.word}s`, [sizeLine(group), match && `; in bold, ${matchLine(match)}`],
+    card(`Its ${run.word}s`, sizeLine(group, match),
       memberLinks(model, group, match, VERBS_AT_ONCE)),
     missed.length > 0 &&
       card(`In gold class ${match.gold.label}, but not here`, "", portions(missed, VERBS_AT_ONCE, link, { class: "words" })),
@@ -52,8 +55,7 @@ function classesView(model, id, refresh) {
   return [
     title, golds, map,
     gold && goldTable(gold),
-    html("p", { class: "aside" }, `Common ${run.word}s that are mostly in a class come first, and name it.`,
-      gold && " Those in bold are also in its best gold class."),
+    html("p", { class: "aside" }, `Common ${run.word}s that are mostly in a class come first, and name it.`),
     cards,
   ];
 }

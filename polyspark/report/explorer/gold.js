@@ -2,9 +2,16 @@
 
 const MOST_CELLS = 4000;
 
+/** A gold class that has only a number is also named by its commonest verbs. */
+function goldClass([label, lemmas]) {
+  const count = (lemma) => run.counts[verbNumbers.get(lemma)] ?? 0;
+  const commonest = [...lemmas].sort((a, b) => count(b) - count(a)).slice(0, 2);
+  return { lemmas, label: /\p{L}{3}/u.test(label) ? label : `${label} (${commonest.join(", ")})` };
+}
+
 /** For each class: how many of its verbs the gold set has, the verbs shared with each gold class, and the best. */
 function matchGold(model, gold) {
-  const classesOf = new Map(), classes = run.golds[gold].map(([label, lemmas]) => ({ label, lemmas }));
+  const classesOf = new Map(), classes = run.golds[gold].map(goldClass);
   classes.forEach(({ lemmas }, n) => {
     for (const lemma of lemmas) classesOf.set(lemma, [...(classesOf.get(lemma) ?? []), n]);
   });
@@ -18,11 +25,6 @@ function matchGold(model, gold) {
   return { name: gold, classes, matches };
 }
 
-const matchLine = (match) =>
-  match.known
-    ? `gold class ${match.gold.label}: ${match.hits.size} of its ${match.gold.lemmas.length}, among ${match.known} gold ${run.word}s here`
-    : `no gold ${run.word}s`;
-
 /** Rows are in the order of their best gold class, so that a good match is a diagonal. */
 function goldTable({ name, classes, matches }) {
   const rows = matches.filter((match) => match.known).sort((a, b) => a.best - b.best || b.hits.size - a.hits.size);
@@ -33,7 +35,7 @@ function goldTable({ name, classes, matches }) {
   const aside = `the ${run.word}s that a class shares with each gold class; darker is more of the gold class`;
   return card(`Match to ${name}`, aside + (shown.length < rows.length ? `; the first ${shown.length} of ${rows.length} rows` : ""),
     html("div", { class: "wide" },
-      html("table", { class: classes.some(({ label }) => label.length > 3) ? "match upright" : "match" },
+      html("table", { class: "match" },
         html("tr", {}, html("th"), classes.map(heading)),
         shown.map((match) => html("tr", {}, html("th", {}, classLink(match.group)), match.shared.map(cell))))));
 }

@@ -32,14 +32,14 @@ function concordanceLine({ left, word, right, corpus, document: source }) {
 function senseCard(model, profile, sense, splits) {
   const form = sense.mostly_form, shareOf = (whole) => percent(whole.forms[form] / whole.contexts);
   const nearest = Object.entries(sense.nearest).map(([name, cosine]) =>
-    html("a", { href: senseAddress(name) }, name, " ", html("small", {}, decimal(cosine))));
+    html("a", { href: senseAddress(name) }, name, " ", html("small", {}, decimal(cosine, 3))));
   return html("section", { class: "card sense", "data-sense": sense.sense_id },
     html("div", { class: "controls spread" },
       html("h2", {}, sense.sense_id, " ", html("span", { class: "share" }, percent(sense.share)), " ",
         html("small", {}, counted(sense.contexts, "context"))),
       classLink(model.groups[sense.class_id - 1])),
     form && html("p", { class: "note flag" },
-      `⚑ Mostly one form: ${shareOf(sense)} “${form}”, against ${shareOf(profile)} in all senses. It may be an inflection and no meaning.`),
+      `⚑ Mostly one form: ${shareOf(sense)} “${form}”, against ${shareOf(profile)} in all senses. The form, more than a meaning, may be what sets it apart.`),
     html("ul", { class: "lines", ...corpusText }, sense.lines.map(concordanceLine)),
     html("div", { class: "details" },
       nearest.length > 0 && html("div", { class: "nearest" },
@@ -54,7 +54,7 @@ async function verbView(model, lemma) {
   if (!profile) return [html("h1", {}, lemma), html("p", { class: "note" }, `${model.name} has no vector for it.`)];
   const byForm = splitter(profile.forms, 0), byCorpus = splitter(profile.corpora, MOST_SHADES);
   const splits = ({ forms, corpora }) => [byForm("Forms", forms), byCorpus("Corpora", corpora)];
-  const golds = Object.entries(profile.gold_classes).map(([gold, labels]) => `; gold: ${labels.join(", ")} (${gold})`);
+  const golds = Object.entries(profile.gold_classes).map(([gold, labels]) => `; gold class ${labels.join(", ")} (${gold})`);
   const segment = (sense) =>
     html("a", {
       href: senseAddress(sense.sense_id),

@@ -1,0 +1,158 @@
+from pathlib import Path
+
+import pytest
+
+from polyspark import open_run
+from polyspark.report.page import render_report
+from polyspark.report.papers import published
+from polyspark.report.profile import Detail, profile_of
+
+from corpora import conllu
+from running import DEMO, run
+
+
+def page_of(stored):
+    return Path(stored.folder.location, "report.html")
+
+
+def test_the_overview_has_scores_beside_chance_and_the_paper(browser, tiny_demo):
+    browser.open(page_of(tiny_demo))
+    score = tiny_demo.metrics().to_pylist()[0]
+    expected = f"{score['mean']:.2f} ±{score['sd']:.2f}{score['chance']:.2f}".replace("0.", ".")
+    assert browser.texts(".scores td")[1] == f"{expected}paper .161"
+    browser.enter("#curves select", "printed_f1")
+    swept = tiny_demo.sweep().to_pylist()[0]
+    points = browser.texts("#curves circle")
+    assert f"random, k {swept['k']}: {swept['mean']:.3f}".replace("0.", ".") in points
+    assert {"mpro, layer 1", "mpro, layer 2", "aggr, layer 1"} <= {point.partition(":")[0] for point in points}
+
+
+@pytest.mark.parametrize(("name", "model", "layer"), [("mpro, layer 2", "mpro", 2), ("aggr, layer 1", "aggr", 1)])
+def test_searching_leads_to_the_profile_that_show_gives(browser, tiny_demo, name, model, layer):
+    browser.open(page_of(tiny_demo))
+    browser.enter("#model", name)
+    browser.enter("#search", "ST")
+    assert sorted(browser.texts(".index b")) == ["stroll", "stun"]
+    browser.enter("#search", "wandr")
+    browser.click(".index a")
+    senses = profile_of(tiny_demo, "wander", model, layer, Detail(lines=8))["senses"]
+    assert [heading.split()[0] for heading in browser.texts(".sense h2")] == [sense["sense_id"] for sense in senses]
+    lines = [line for sense in senses for line in sense["lines"]]
+    assert browser.texts(".lines mark") == [line["word"] for line in lines]
+    assert browser.texts(".lines cite") == [f"demo, {line['document']}" for line in lines]
+    browser.click(".nearest a")
+    assert browser.texts(".wanted h2")[0].split()[0] == next(iter(senses[0]["nearest"]))
+    assert browser.evaluate("document.querySelector('#model').value") == name
+
+
+def test_classes_their_match_to_the_gold_and_the_map(browser, tiny_demo):
+    browser.open(page_of(tiny_demo), "#classes")
+    members = {}
+    for row in tiny_demo.classes("mpro").to_pylist():
+        members.setdefault(row["class_id"], set()).add(row["lemma"])
+    gold = [set(line.split("\t")[1:]) for line in (DEMO / "classes.txt").read_text().splitlines()]
+    rows = [int(text.split()[0]) for text in browser.texts(".match .class")]
+    assert sorted(rows) == sorted(members)
+    assert browser.texts(".match td") == [str(len(members[row] & verbs) or "") for row in rows for verbs in gold]
+
+    browser.click(".match .class")
+    assert set(browser.texts("#view .card:first-of-type .words a")) == members[rows[0]]
+    # The pointer sweeps the map until it finds a sense, and clicks there.
+    pointed = browser.evaluate(
+        """(() => {
+          const canvas = document.querySelector("canvas"), tip = document.querySelector(".tip");
+          for (let n = 0; tip.hidden && n < 3000; n++) {
+            const where = { clientX: 20 * (n % 60), clientY: 120 + 10 * Math.floor(n / 60) };
+            canvas.dispatchEvent(new PointerEvent("pointermove", where));
+            if (!tip.hidden) canvas.dispatchEvent(new MouseEvent("click", where));
+          }
+          return tip.firstChild.textContent;
+        })()"""
+    )
+    browser.settle()
+    assert browser.texts(".wanted h2")[0].split()[0] == pointed
+
+
+@pytest.mark.parametrize("address", ["#overview", "#classes", "#classes=1", "#verbs", "#verb=freeze"])
+def test_every_view_fits_a_phone_and_loads_nothing(browser, tiny_demo, address):
+    browser.resize(360, 740)
+    browser.open(page_of(tiny_demo), address)
+    assert browser.evaluate("document.documentElement.scrollWidth") == 360
+    assert browser.requests == [page_of(tiny_demo).as_uri()]
+
+
+def test_odd_addresses_show_something(browser, tiny_demo):
+    browser.open(page_of(tiny_demo))
+    for address, title in [
+        ("#verb=constructor", "No verb"),
+        ("#classes=99&model=x", "6 classes"),
+        ("#verbs&order=x", "30"),
+    ]:
+        browser.go(address)
+        assert browser.texts("h1")[0].startswith(title)
+
+
+def test_the_policy_forbids_other_scripts(browser, tmp_path, tiny_demo):
+    (tmp_path / "page.html").write_text(page_of(tiny_demo).read_text() + "<script>document.title = 'ran'</script>")
+    with pytest.raises(AssertionError, match="Content Security Policy"):
+        browser.open(tmp_path / "page.html")
+    assert browser.evaluate("document.title") != "ran"
+
+
+def test_corpus_text_stays_text(browser, tmp_path):
+    hostile = conllu("<script>alert(1) <b>/<u>#&x=% {{7*7}}", "__proto__/toString")
+    (tmp_path / "c").write_text("# newdoc id = </script><q>\n" + hostile)
+    browser.open(page_of(run(tmp_path / "run", tmp_path / "c", models=["random"])))
+    assert not browser.texts("u, q")
+    browser.enter("#search", "<u>")
+    browser.click(".index a")
+    assert browser.texts(".lines li") == ["<script>alert(1) <b> {{7*7}}c, </script><q>"]
+    assert not browser.texts("u, q, #view script")
+    browser.click(".nearest a")
+    assert browser.texts(".sense .legend")[0] == "__proto__ 100%"
+
+
+def test_paper_2s_tables_figure_and_particles(browser, german):
+    browser.open(page_of(german))
+    assert browser.texts("td .paper") == ["paper .43", "paper .45", "paper 3.2 to 7.6", "paper 15.4"]
+    assert "paper 2's Figure 1" in browser.texts("#likeness h3")[0]
+    assert browser.texts(".box text") == ["xmeans-nn", "hdp"]
+    browser.go("#verb=anfangen")
+    assert sorted(browser.texts(".lines mark")) == ["An", "an", "an", "fängt", "fängt", "fängt"]
+    browser.enter("#search", "ausnahen")
+    assert browser.texts("h1, .index b") == ["1 verb", "ausnähen"]
+
+
+@pytest.mark.parametrize(
+    ("case", "value"),
+    [
+        (("mpro", "classes", "g", "all", "printed_f1", "tuned on gold"), 0.743),
+        (("crp", "classes", "classes/an.txt", "all", "bcubed_f1", "gold"), 0.31),
+        (("crp", "classes", "g", "auf", "bcubed_f1", "gold"), 0.27),
+        (("crp", "classes", "g", "ein", "bcubed_f1", "gold"), None),
+        (("hdp", "similarity", "WordSim353.txt", "all", "spearman", None), 0.63),
+        (("hdp", "similarity", "simverb.txt", "all", "spearman", None), None),
+        (("whispers", "compositionality", "g", "all", "spearman", None), 0.32),
+        (("sgns", "nonliteral", "g", "all", "recall", None), 0.66),
+    ],
+)
+def test_each_score_gets_its_own_published_figure(case, value):
+    figure = published(*case)
+    assert (figure and figure.value) == value
+
+
+def test_a_large_run_of_nouns_keeps_its_default_model(browser, tmp_path, monkeypatch, tiny_demo):
+    monkeypatch.setattr("polyspark.report.payload._MOST_SENSES", 10)
+    stored = open_run(tiny_demo.folder.location)
+    stored.manifest.settings["targets"]["pos"] = "noun"
+    (tmp_path / "page.html").write_text(render_report(stored))
+    browser.open(tmp_path / "page.html", "#verbs")
+    assert browser.texts("#model option, h1") == ["mpro, layer 2", "30 nouns"]
+    assert "no classes or nouns for random; decont, layer 2" in browser.texts("#overview .note")[-1]
+    assert "verbs" not in browser.texts("#overview")[0].lower()
+
+
+def test_the_last_update_is_on_the_page(tmp_path):
+    for words in (["ask"], ["ask", "fry"]):
+        page = page_of(run(tmp_path / "run", targets={"words": words}, models=["random"])).read_text()
+        assert ("fry#1 (random, 100%)" in page) == ("fry" in words)
