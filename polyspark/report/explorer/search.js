@@ -42,8 +42,9 @@ function verbsView(model, query, asked) {
   const row = (verb) =>
     html("a", { href: address({ verb: run.lemmas[verb] }) },
       html("b", {}, run.lemmas[verb]),
-      html("small", {}, `${counted(model.senses[verb], "sense")}, ${counted(run.counts[verb], "use")}`,
-        model.flagged[verb] > 0 && html("span", { class: "flagged", title: "senses that are mostly one form" }, ` ⚑${model.flagged[verb]}`)));
+      model.flagged[verb] > 0 &&
+        html("span", { class: "flagged", title: "senses that are mostly one form" }, `⚑${model.flagged[verb]}`),
+      html("small", {}, `${counted(model.senses[verb], "sense")}, ${counted(run.counts[verb], "use")}`));
   const title = near
     ? [`No ${run.word} “${query}” `, verbs.length > 0 && html("small", {}, "near spellings:")]
     : counted(verbs.length, run.word);

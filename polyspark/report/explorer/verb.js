@@ -54,7 +54,7 @@ async function verbView(model, lemma) {
   if (!profile) return [html("h1", {}, lemma), html("p", { class: "note" }, `${model.name} has no vector for it.`)];
   const byForm = splitter(profile.forms, 0), byCorpus = splitter(profile.corpora, MOST_SHADES);
   const splits = ({ forms, corpora }) => [byForm("Forms", forms), byCorpus("Corpora", corpora)];
-  const golds = Object.entries(profile.gold_classes).map(([gold, labels]) => `; gold class ${labels.join(", ")} (${gold})`);
+  const golds = Object.entries(profile.gold_classes).map(([gold, labels]) => `; in ${gold}: ${labels.join(", ")}`);
   const segment = (sense) =>
     html("a", {
       href: senseAddress(sense.sense_id),
