@@ -1,6 +1,6 @@
 """The explorer and `polyspark show` at size. It drives Chromium with the tests' helper, so put tests/ on PYTHONPATH.
 
-python benchmarks/report.py make FOLDER [CONTEXTS]   # a synthetic run: 12,000 verbs, 240,000 senses of 768 dimensions
+python benchmarks/report.py make FOLDER [100 12000]  # a synthetic run of so many contexts and verbs, 20 senses each
 python benchmarks/report.py write RUN                # time and memory to write report.html
 python benchmarks/report.py read RUN VERB            # time to open the page and its views, and for `show`
 python benchmarks/report.py recall RUN               # the approximate neighbours, with token vectors as senses
@@ -27,7 +27,7 @@ from polyspark.report.profile import Detail, mostly_form, profile_of
 from polyspark.store import records
 from polyspark.store.shards import Shard, to_column, to_matrix
 
-TARGETS, SENSES, WIDTH, CLASSES, VOCABULARY, BATCH = 12_000, 20, 768, 200, 50_000, 100
+SENSES, WIDTH, CLASSES, VOCABULARY, BATCH = 20, 768, 200, 50_000, 100
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def timed(what: str) -> Iterator[None]:
     print(f"{what}: {cpu:.1f} ({wall:.1f}) CPU (wall) seconds; peak {peak:.2f} GB", flush=True)
 
 
-def make(location: str, contexts: str = "100") -> None:
+def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     """Made-up words at Zipf's frequencies, 25 to a sentence; senses around planted classes; a real evaluate stage."""
     from polyspark.config import build_config
     from polyspark.evaluation.gold_sets import read_gold_sets
@@ -53,7 +53,7 @@ def make(location: str, contexts: str = "100") -> None:
         "".join(syllables[n] for n in row[: 1 + len(str(rank)) // 2])
         for rank, row in enumerate(random.integers(len(syllables), size=(VOCABULARY, 3)))
     ]
-    lemmas = sorted(list(dict.fromkeys(words[1000:]))[:TARGETS])
+    lemmas = sorted(list(dict.fromkeys(words[1000:]))[: int(targets)])
     ranks = (VOCABULARY ** random.random((100_000, 12))).astype(int) - 1
     halves = np.array([" ".join(words[rank] for rank in row) for row in ranks.tolist()], object)
     lengths, halves = np.array(list(map(len, halves)), np.int32), pa.array(halves)
@@ -93,10 +93,10 @@ def make(location: str, contexts: str = "100") -> None:
         verbs[lemma] = records.VerbSample(
             key=lemma, shard=Shard(job.folder.write_table("contexts", uses(lemma)), 0, size)
         )
-    for start in range(0, TARGETS, BATCH):
+    for start in range(0, len(lemmas), BATCH):
         file = job.folder.write_table("senses/made-up", *map(senses, lemmas[start : start + BATCH]))
         shards |= {lemma: Shard(file, group, SENSES) for group, lemma in enumerate(lemmas[start : start + BATCH])}
-    counts = dict(zip(lemmas, (size * random.zipf(2, TARGETS)).tolist(), strict=True))
+    counts = dict(zip(lemmas, (size * random.zipf(2, len(lemmas))).tolist(), strict=True))
     sample = records.SampleRecord(
         counts=counts, verbs=verbs, complex_verbs={}, files=0, sentences=0, tokens=0, skipped={}, pool=""
     )

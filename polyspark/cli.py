@@ -13,6 +13,7 @@ import typer
 
 from polyspark import __version__, open_run
 from polyspark.errors import PolysparkError, without_credentials
+from polyspark.quick_start import start_quickly
 
 if TYPE_CHECKING:
     from polyspark.config import Config
@@ -120,7 +121,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
-    _do_without_pandas()
+    start_quickly()
     from polyspark.report.profile import Detail, profile_of
 
     with _errors_as_messages():
@@ -142,18 +143,6 @@ def gc(location: RunLocation, dry_run: DryRun = False) -> None:
     with _errors_as_messages():
         garbage = collect_garbage(RunFolder.at(location), dry_run=dry_run)
     print(f"{'Would remove' if dry_run else 'Removed'} {len(garbage.files):,} file(s), {garbage.size / 1e6:,.1f} MB")
-
-
-def _do_without_pandas() -> None:
-    """Where pandas is installed, pyarrow imports it just to recognise its types, which doubles a quick command."""
-    if "pyarrow" not in sys.modules:  # or else the command was called from a program, which may need it
-        sys.meta_path.insert(0, _NoPandas())
-
-
-class _NoPandas:
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
 
 
 def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:
