@@ -1,6 +1,6 @@
 """One verb's sampled contexts, as word forms, corpora and concordance lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -58,9 +58,13 @@ class Uses:
         return list(map(_line, *(chosen[name].to_pylist() for name in _LINE)))
 
 
-def read_uses(run: Run, lemmas: Sequence[str]) -> Iterator[Uses]:
-    shards = (run.sample.verbs[lemma].shard for lemma in lemmas)
-    return map(Uses, lemmas, read_shards(run.folder, shards, ["context_id", *_LINE]))
+def read_uses(run: Run, lemmas: Sequence[str]) -> list[Uses]:
+    verbs = run.sample.verbs
+
+    def read(lemma: str) -> Uses:
+        return Uses(lemma, *read_shards(run.folder, [verbs[lemma].shard], ["context_id", *_LINE]))
+
+    return run.folder.map(read, lemmas)
 
 
 def _forms(contexts: pa.RecordBatch) -> pa.Array:

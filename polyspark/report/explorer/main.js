@@ -27,7 +27,8 @@ async function visit() {
     link.ariaCurrent = link.dataset.view === view ? "page" : null;
   }
   byId("model").selectedIndex = model.number;
-  byId("search").value = fields.get("verbs") ?? "";
+  const query = fields.get("verbs") ?? "";
+  if (byId("search").value !== query) byId("search").value = query; // setting it would break off a half-typed accent
   document.title = fields.has("verb") ? `${fields.get("verb")} · ${pageTitle}` : pageTitle;
 
   const wanted = `${fields.get("verb")}#${fields.get("sense")}`;
