@@ -32,7 +32,7 @@ function goldTable({ name, classes, matches }) {
   const cell = (lemmas, n) =>
     html("td", { title: lemmas.join(", "), style: { "--part": lemmas.length / classes[n].lemmas.length } }, lemmas.length || "");
   const heading = ({ label, lemmas }) => html("th", { title: lemmas.join(", ") }, html("span", {}, label));
-  const aside = `the ${run.word}s that a class shares with each gold class; darker is more of the gold class`;
+  const aside = `the ${run.word}s that a class shares with each gold class; bluer is more of the gold class`;
   return card(`Match to ${name}`, aside + (shown.length < rows.length ? `; the first ${shown.length} of ${rows.length} rows` : ""),
     html("div", { class: "wide" },
       html("table", { class: "match" },
