@@ -15,7 +15,8 @@ function memberLinks(model, group, match, most) {
 
 const sizeLine = (group, match) => [
   `${counted(group.members.length, run.word)}, ${counted(group.senses.length, "sense")}`,
-  match?.known ? `; in bold, ${match.hits.size} of the ${match.gold.lemmas.length} in gold class ${match.gold.label}` : null,
+  match?.known > 0 &&
+    `; in bold, ${match.hits.size} of the ${match.gold.lemmas.length} in gold class ${match.gold.label}`,
 ];
 
 function classCard(model, group, match) {
@@ -31,7 +32,8 @@ function oneClass(model, group, gold) {
     card(`Its ${run.word}s`, sizeLine(group, match),
       memberLinks(model, group, match, VERBS_AT_ONCE)),
     missed.length > 0 &&
-      card(`In gold class ${match.gold.label}, but not here`, "", portions(missed, VERBS_AT_ONCE, link, { class: "words" })),
+      card(`In gold class ${match.gold.label}, but not here`, "",
+        portions(missed, VERBS_AT_ONCE, link, { class: "words" })),
   ];
 }
 
@@ -51,7 +53,8 @@ function classesView(model, id, refresh) {
       "Each point is a sense, drawn close to its nearest senses; long distances mean little. Click one to read it."),
   ];
   if (group) return [title, golds, map, oneClass(model, group, gold)];
-  const cards = portions(model.groups, CLASSES_AT_ONCE, (each) => classCard(model, each, gold?.matches[each.id - 1]), { class: "pair" });
+  const cards = portions(model.groups, CLASSES_AT_ONCE,
+    (each) => classCard(model, each, gold?.matches[each.id - 1]), { class: "pair" });
   return [
     title, golds, map,
     gold && goldTable(gold),

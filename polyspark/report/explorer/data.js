@@ -56,4 +56,5 @@ function senseAddress(senseId) {
 }
 
 const classLink = (group) =>
-  html("a", { class: "class", href: address({ classes: group.id }) }, dot(group.colour), `${group.id} · ${group.name}`);
+  html("a", { class: "class", href: address({ classes: group.id }) },
+    dot(group.colour), `${group.id} · ${group.name}`);

@@ -30,10 +30,12 @@ function goldTable({ name, classes, matches }) {
   const rows = matches.filter((match) => match.known).sort((a, b) => a.best - b.best || b.hits.size - a.hits.size);
   const shown = rows.slice(0, Math.ceil(MOST_CELLS / classes.length));
   const cell = (lemmas, n) =>
-    html("td", { title: lemmas.join(", "), style: { "--part": lemmas.length / classes[n].lemmas.length } }, lemmas.length || "");
+    html("td", { title: lemmas.join(", "), style: { "--part": lemmas.length / classes[n].lemmas.length } },
+      lemmas.length || "");
   const heading = ({ label, lemmas }) => html("th", { title: lemmas.join(", ") }, html("span", {}, label));
   const aside = `the ${run.word}s that a class shares with each gold class; bluer is more of the gold class`;
-  return card(`Match to ${name}`, aside + (shown.length < rows.length ? `; the first ${shown.length} of ${rows.length} rows` : ""),
+  return card(`Match to ${name}`,
+    aside + (shown.length < rows.length ? `; the first ${shown.length} of ${rows.length} rows` : ""),
     html("div", { class: "wide" },
       html("table", { class: "match" },
         html("tr", {}, html("th"), classes.map(heading)),

@@ -42,7 +42,8 @@ async function visit() {
 byId("search").addEventListener("input", ({ target }) => {
   const fields = place(), order = fields.get("order");
   // One entry in the history for a search, and not one for each letter.
-  history[fields.has("verbs") ? "replaceState" : "pushState"](null, "", address({ verbs: target.value, ...(order && { order }) }));
+  const step = fields.has("verbs") ? "replaceState" : "pushState";
+  history[step](null, "", address({ verbs: target.value, ...(order && { order }) }));
   visit();
 });
 byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && document.querySelector(".index a")?.click());

@@ -129,7 +129,8 @@ function senseMap(model, chosen) {
     },
   });
   new ResizeObserver(draw).observe(canvas);
-  const button = (text, title, action) => html("button", { title, "aria-label": title, onclick: () => change(action) }, text);
+  const button = (text, title, action) =>
+    html("button", { title, "aria-label": title, onclick: () => change(action) }, text);
   return html("div", { class: "map" }, canvas, tip,
     html("div", { class: "zoom" },
       button("+", "Zoom in", () => view.magnify(2)),

@@ -44,7 +44,8 @@ function drawOverview() {
   if (sweep.length) byId("curves").append(curves("Score against k", "the mean over seeds", sweep, "k", "name"));
   const layered = run.metrics.filter((row) => named(row) && row.layer != null && (row.k_choice ?? "gold") === "gold");
   if (unique(layered.map((row) => row.layer)).length > 1)
-    byId("curves").append(curves("Score against layer", "classes at the gold k; dashed: chance", layered, "layer", "model"));
+    byId("curves").append(
+      curves("Score against layer", "classes at the gold k; dashed: chance", layered, "layer", "model"));
 
   const boxes = run.figures
     .filter((row) => row.cosine_median != null)

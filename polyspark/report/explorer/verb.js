@@ -23,7 +23,8 @@ function splitter(ofVerb, firstColour) {
 function concordanceLine({ left, word, right, corpus, document: source }) {
   const side = (pieces) => pieces.map((piece, n) => (n % 2 ? html("mark", {}, piece) : piece));
   const apart = left.length + right.length > 2;
-  return html("li", { class: apart && "apart", onclick: (event) => getSelection().isCollapsed && event.currentTarget.classList.toggle("open") },
+  const unfold = (event) => getSelection().isCollapsed && event.currentTarget.classList.toggle("open");
+  return html("li", { class: apart && "apart", onclick: unfold },
     html("span", { class: "left" }, html("span", {}, side(left))),
     html("span", { class: "right" }, html("mark", {}, word), side(right)),
     html("cite", { title: `${corpus}, ${source}` }, `${corpus}, ${source}`));
@@ -39,7 +40,8 @@ function senseCard(model, profile, sense, splits) {
         html("small", {}, counted(sense.contexts, "context"))),
       classLink(model.groups[sense.class_id - 1])),
     form && html("p", { class: "note flag" },
-      `⚑ Mostly one form: ${shareOf(sense)} “${form}”, against ${shareOf(profile)} in all senses. The form, more than a meaning, may be what sets it apart.`),
+      `⚑ Mostly one form: ${shareOf(sense)} “${form}”, against ${shareOf(profile)} in all senses. `,
+      "The form, more than a meaning, may be what sets it apart."),
     html("ul", { class: "lines", ...corpusText }, sense.lines.map(concordanceLine)),
     html("div", { class: "details" },
       nearest.length > 0 && html("div", { class: "nearest" },
@@ -63,9 +65,12 @@ async function verbView(model, lemma) {
     }, sense.share >= 0.06 && sense.sense_id.slice(lemma.length));
   return [
     html("h1", {}, lemma, " ", html("small", {},
-      `${counted(profile.senses.length, "sense")} in ${model.name}; ${whole(profile.contexts)} of ${counted(profile.count, "use")} sampled`, golds)),
+      `${counted(profile.senses.length, "sense")} in ${model.name}; `,
+      `${whole(profile.contexts)} of ${counted(profile.count, "use")} sampled`, golds)),
     html("div", { class: "details summary" },
-      html("div", {}, html("h4", {}, "Senses, coloured by class"), html("div", { class: "bar shares" }, profile.senses.map(segment))),
+      html("div", {},
+        html("h4", {}, "Senses, coloured by class"),
+        html("div", { class: "bar shares" }, profile.senses.map(segment))),
       splits(profile)),
     profile.senses.map((sense) => senseCard(model, profile, sense, splits)),
   ];
