@@ -15,6 +15,7 @@ from polyspark import __version__, open_run
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.export.choices import Format, Table
 from polyspark.fetch.catalogue import DATA_SETS, GITHUB
+from polyspark.quick_start import start_quickly
 
 if TYPE_CHECKING:
     from polyspark.config import Config
@@ -146,6 +147,29 @@ def tag(
     print(
         f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {without_credentials(tagged.output)}"
     )
+
+
+@app.command()
+def show(
+    location: RunLocation,
+    word: Annotated[str, typer.Argument(metavar="VERB", help="A target's lemma.")],
+    model: Annotated[str | None, typer.Option(help="By default the one with the most senses.")] = None,
+    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    lines: Annotated[int, typer.Option(min=0, help="Concordance lines for each sense.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
+    start_quickly()
+    from polyspark.report.profile import Detail, profile_of
+
+    with _errors_as_messages():
+        profile = profile_of(open_run(location).complete(), word, model, layer, Detail(lines))
+    if as_json:
+        print(json.dumps(profile, indent=2))
+    else:
+        from polyspark.report.show import print_profile
+
+        print_profile(profile)
 
 
 @app.command()

@@ -11,8 +11,8 @@ from polyspark.encoding.worker import EncoderSpec
 from polyspark.evaluation.labelled import FOLDS, LabelledUse, LabelledUses
 from polyspark.evaluation.lexicon import Lexicon
 from polyspark.evaluation.results import Result, paired_bootstrap
-from polyspark.senses.inducers import Vectors, nearest
-from polyspark.senses.kmeans import unit_length
+from polyspark.senses.inducers import Vectors
+from polyspark.senses.kmeans import nearest, unit_length
 
 METRICS = ("precision", "recall", "f1")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from polyspark.config import SenseSettings
 from polyspark.senses.birch import birch
-from polyspark.senses.kmeans import Labels, means
+from polyspark.senses.kmeans import means
 from polyspark.senses.xmeans import xmeans
 
 Method = Literal["xmeans", "birch"]
@@ -20,10 +20,3 @@ def fit_centres(method: Method, points: Vectors, settings: SenseSettings, seed: 
     if method == "xmeans":
         return means(points, xmeans(points, settings.most, seed))
     return means(points, birch(points, settings.birch_threshold, settings.most))
-
-
-def nearest(points: Vectors, centres: Vectors) -> Labels:
-    # Centred, because a large common part would cost float32 the differences.
-    origin = centres.mean(axis=0)
-    centres = centres - origin
-    return np.argmax((points - origin) @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)

@@ -21,6 +21,8 @@ AllSums = Callable[[Labels], Doubles]  # from each restart's labels to its S, fa
 MOST_POINTS = 10_000  # G then takes 400 MB
 _MOST_ROUNDS = 300
 _FEW_MOVES = 100
+_MOST_ROUNDS_ON_VECTORS, _SETTLED = 20, 0.005
+_ROWS_AT_ONCE = 4096
 
 
 class KMeans:
@@ -45,15 +47,42 @@ class KMeans:
         k = min(k, len(self._points))
         random = np.random.default_rng(seed)
         if self._gram is None:
-            from sklearn.cluster import MiniBatchKMeans  # slow to import, and seldom needed
-
-            model = MiniBatchKMeans(k, batch_size=4096, n_init=restarts, random_state=random.integers(2**32))
-            labels = model.fit_predict(self._points)
+            sample = self._points[np.sort(random.choice(len(self._points), MOST_POINTS, replace=False))]
+            labels = _lloyd_on_vectors(self._points, means(sample, KMeans(sample).fit(k, seed, restarts)))
         else:
             starts = _starts(self._gram, random.random((restarts, k, 2 + int(np.log(k)))))
             state = _early_rounds(starts, all_sums) if all_sums else (starts, None, _MOST_ROUNDS)
             labels = _best_of(self._gram, *state)
         return by_size(labels)
+
+
+def _lloyd_on_vectors(points: NDArray[np.float32], centres: NDArray[np.float32]) -> Labels:
+    """For more points than G could hold. It stops when few still move."""
+    labels = np.full(len(points), -1)
+    for _ in range(_MOST_ROUNDS_ON_VECTORS):
+        before, labels = labels, nearest(points, centres)
+        if np.mean(before != labels) < _SETTLED:
+            break
+        sums, sizes = _vector_sums(points, labels, len(centres)), np.bincount(labels, minlength=len(centres))
+        centres = (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
+    return labels
+
+
+@compiled
+def _vector_sums(points: NDArray[np.float32], labels: Labels, k: int) -> Doubles:
+    sums = np.zeros((k, points.shape[1]))
+    for i in range(len(points)):
+        _add(sums[labels[i]], points[i], 1.0)
+    return sums
+
+
+def nearest(points: NDArray[np.float32], centres: NDArray[np.float32]) -> Labels:
+    # Centred, because a large common part would cost float32 the differences.
+    origin = centres.mean(axis=0)
+    centres = centres - origin
+    offsets = np.square(centres).sum(axis=1) / 2
+    parts = np.split(points, range(_ROWS_AT_ONCE, len(points), _ROWS_AT_ONCE))
+    return np.concatenate([np.argmax((part - origin) @ centres.T - offsets, axis=1) for part in parts])
 
 
 def _early_rounds(labels: Labels, all_sums: AllSums) -> tuple[Labels, Doubles, int]:

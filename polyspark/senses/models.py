@@ -12,8 +12,8 @@ from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
 from polyspark.files import stat
 from polyspark.parallel import map_threads
-from polyspark.senses.inducers import Method, Vectors, fit_centres, nearest
-from polyspark.senses.kmeans import Labels, by_size, means
+from polyspark.senses.inducers import Method, Vectors, fit_centres
+from polyspark.senses.kmeans import Labels, by_size, means, nearest
 from polyspark.senses.verb_kmeans import cluster_verb
 from polyspark.senses.word2vec import read_vectors
 from polyspark.senses.wordnet import WORDNET_POS, sense_count

@@ -14,8 +14,8 @@ from polyspark.corpus.formats import WordClasses
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
-from polyspark.senses.inducers import Vectors, nearest
-from polyspark.senses.kmeans import Labels
+from polyspark.senses.inducers import Vectors
+from polyspark.senses.kmeans import Labels, nearest
 from polyspark.skipgram.models import WordVectors, load_model
 from polyspark.skipgram.vocabulary import IndexRecord
 from polyspark.store.folder import RunFolder

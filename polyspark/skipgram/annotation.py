@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from polyspark.config import SenseSettings
 from polyspark.parallel import map_threads
-from polyspark.senses.inducers import Method, fit_centres, nearest
-from polyspark.senses.kmeans import Labels, unit_length
+from polyspark.senses.inducers import Method, fit_centres
+from polyspark.senses.kmeans import Labels, nearest, unit_length
 from polyspark.skipgram import hdp
 from polyspark.skipgram.training import load_word_vectors
 from polyspark.skipgram.uses import DECAYING, WHOLE_SENTENCE, Floats, Ids, Uses, context_means
