@@ -63,17 +63,9 @@ def _lloyd_on_vectors(points: NDArray[np.float32], centres: NDArray[np.float32])
         before, labels = labels, nearest(points, centres)
         if np.mean(before != labels) < _SETTLED:
             break
-        sums, sizes = _vector_sums(points, labels, len(centres)), np.bincount(labels, minlength=len(centres))
+        sums, sizes = _sums(points, labels), np.bincount(labels)
         centres = (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
     return labels
-
-
-@compiled
-def _vector_sums(points: NDArray[np.float32], labels: Labels, k: int) -> Doubles:
-    sums = np.zeros((k, points.shape[1]))
-    for i in range(len(points)):
-        _add(sums[labels[i]], points[i], 1.0)
-    return sums
 
 
 def nearest(points: NDArray[np.float32], centres: NDArray[np.float32]) -> Labels:
