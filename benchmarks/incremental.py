@@ -31,7 +31,7 @@ def main(corpus: Path, gold: str, folder: Path) -> None:
     (texts := folder / "texts").mkdir(parents=True)
     new_text, output = hold_out(corpus, texts), str(folder / "run")
     corpora = [{"name": "texts", "path": str(texts), "format": "conllu"}]
-    settings = {"output": output, "corpora": corpora, "evaluate": {"classes": gold}}
+    settings = {"output": output, "corpora": corpora, "models": ["mpro"], "evaluate": {"classes": gold}}
 
     first = timed_run(settings)
     before = open_run(output)

@@ -1,6 +1,6 @@
 """Time and memory at size, on one .gz of varied copies of a corpus in DECOW's layout.
 
-python benchmarks/scale.py sampling FOLDER_OF_CONLLU_GZ SCRATCH GOLD_CLASSES   # 100M and 1B tokens; needs 10 GB
+python benchmarks/scale.py sampling FOLDER_OF_CONLLU_GZ SCRATCH GOLD_CLASSES [TOKENS ...]  # 100M and 1B: 10 GB
 python benchmarks/scale.py targets FOLDER_OF_CONLLU_GZ SCRATCH                 # 12,000 targets, up to 5,000 contexts
 python benchmarks/scale.py reduce SCRATCH                                      # 240,000 senses of 768 dimensions
 """
@@ -39,11 +39,15 @@ def giant_file(corpus: Path, scratch: Path, tokens: int) -> dict[str, Any]:
     return {"output": tempfile.mkdtemp(dir=scratch), "corpora": {"path": str(giant), "format": "vertical"}}
 
 
-def sampling(corpus: str, scratch: str, gold: str) -> None:
-    for tokens in (10**8, 10**9):
+def sampling(corpus: str, scratch: str, gold: str, *sizes: str) -> None:
+    for tokens in map(int, sizes or (10**8, 10**9)):
         settings = giant_file(Path(corpus), Path(scratch), tokens) | {"evaluate": {"classes": gold}}
-        timing = timed_run(settings, "sample")
-        print(f"{open_run(settings['output']).sample.tokens:,} tokens\n  {timing}", flush=True)
+        timing, started = timed_run(settings, "sample"), time.process_time()
+        with igzip.open(settings["corpora"]["path"]) as text:
+            while text.read(1 << 20):
+                pass
+        print(f"{open_run(settings['output']).sample.tokens:,} tokens\n  {timing}")
+        print(f"  inflating alone: {time.process_time() - started:.1f} CPU seconds", flush=True)
 
 
 def targets(corpus: str, scratch: str) -> None:
@@ -58,7 +62,7 @@ def targets(corpus: str, scratch: str) -> None:
     commonest = open_run(small["output"]).counts().sort_by([("count", "descending")])["lemma"][:TARGETS].to_pylist()
 
     settings |= {"targets": {"words": commonest}, "sample": {"per_target": 5000}}
-    timing = timed_run(settings | {"encoder": {"model": encoder, "layers": [1]}})
+    timing = timed_run(settings | {"models": ["mpro"], "encoder": {"model": encoder, "layers": [1]}})
     run = open_run(settings["output"])
     sampled = run.counts()["sampled"].to_numpy()
     size = sum(path.stat().st_size for path in Path(settings["output"], "contexts").iterdir())

@@ -34,7 +34,7 @@ def demo(tmp_path_factory):
     return output
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_code_blocks_run(tmp_path, monkeypatch, demo, page):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(demo, "runs/demo")
@@ -50,7 +50,7 @@ def test_code_blocks_run(tmp_path, monkeypatch, demo, page):
             build_config(settings_for("run") | yaml.safe_load(code))
             if file := re.match(r"# (\S+\.yaml)\n", code):
                 Path(file[1]).write_text(code)
-        else:
+        elif language != "text":
             assert language == "sh"
             for line in code.replace("\\\n", "").splitlines():
                 if (words := shlex.split(line, comments=True)) and not ELSEWHERE.match(line):
