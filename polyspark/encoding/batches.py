@@ -1,6 +1,6 @@
 """Batches by a budget of word pieces, which halves whenever the GPU runs out of memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +20,13 @@ class Batcher:
     def split(self, longest_first: Sequence[Pieces]) -> Iterator[Sequence[Pieces]]:
         start = 0
         while start < len(longest_first):
-            size = max(1, self.budget // len(longest_first[start].ids))
+            size = max(1, self.budget // longest_first[start].length)
             yield longest_first[start : start + size]
             start += size
 
     def run(self, encode: Callable[[Sequence[Pieces]], torch.Tensor], batch: Sequence[Pieces]) -> torch.Tensor:
         """`encode` gives a row for each context."""
-        longest = len(batch[0].ids)
+        longest = batch[0].length
         try:
             return encode(batch)
         except torch.OutOfMemoryError:
@@ -41,3 +41,21 @@ def to_device(array: NDArray[np.integer], device: torch.device) -> torch.Tensor:
     """Without waiting for the batches that the GPU is still working on."""
     tensor = torch.from_numpy(array)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+class Results:
+    """Batches' results on their way to the host. Waiting for them is not waiting for batches started later."""
+
+    def __init__(self, batches: Iterable[torch.Tensor], device: torch.device) -> None:
+        self._batches = [batch.to("cpu", non_blocking=True) for batch in batches]  # into page-locked memory
+        self._arrived = torch.cuda.current_stream(device).record_event() if device.type == "cuda" else None
+
+    def write(self, out: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Put the results in these rows of `out`, and say which are finite."""
+        if self._arrived is not None:
+            self._arrived.synchronize()
+        finite, start = np.empty(len(rows), bool), 0
+        for batch in self._batches:
+            part, values = slice(start, start + len(batch)), batch.numpy()
+            out[rows[part]], finite[part], start = values, np.isfinite(values).all(axis=(1, 2)), part.stop
+        return finite

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from polyspark.encoding.batches import MEMORY_ADVICE, Batcher, to_device
+from polyspark.encoding.batches import MEMORY_ADVICE, Batcher, Results, to_device
 from polyspark.encoding.forward import Forward, choose_forward
 from polyspark.encoding.pieces import Pieces, split_into_pieces
 from polyspark.encoding.pretrained import load_pretrained
+from polyspark.encoding.tokenised import sizes_of
+from polyspark.encoding.word_memo import WordMemo, splits_word_by_word
 from polyspark.errors import PolysparkError
 
 _BATCH_PIECES = {"cpu": 2048, "cuda": 65536}
@@ -37,7 +40,8 @@ class Encoder:
         elif device == "cuda" and not torch.cuda.is_available():
             raise PolysparkError("encoder.device is cuda, but torch sees no GPU here")
         pretrained = load_pretrained(model, revision)
-        self._tokenizer, self._limit = pretrained.tokenizer, pretrained.most_pieces
+        tokenizer, self._limit = pretrained.tokenizer, pretrained.most_pieces
+        self._tokenizer = WordMemo(tokenizer) if splits_word_by_word(tokenizer) else tokenizer
         self._device = torch.device(device)
         self._width: int = pretrained.network.config.hidden_size
         self._batcher = Batcher(_BATCH_PIECES[device])
@@ -57,12 +61,13 @@ class Encoder:
         # Contexts that look the same to the model get the very same vector, and so never twin senses.
         first_row: dict[Pieces, int] = {}
         copies: dict[int, int] = {}
-        running: list[tuple[list[int], list[Pieces], list[torch.Tensor]]] = []
+        running: list[tuple[NDArray[np.int64], list[Pieces], Results]] = []
 
-        def collect() -> None:
-            while running:
-                rows, contexts, results = running.pop()
-                vectors[:, rows] = self._fetch(contexts, results, layers, threads).swapaxes(0, 1)
+        def collect(rows: NDArray[np.int64], contexts: list[Pieces], results: Results) -> None:
+            finite = results.write(vectors.swapaxes(0, 1), rows)
+            if self._on_overflow and not finite.all():
+                again = self._start(self._on_overflow, list(compress(contexts, ~finite)), layers, threads)
+                again.write(vectors.swapaxes(0, 1), rows[~finite])
 
         characters = _CHUNK_CHARACTERS[self._device.type]
         for chunk in split_into_pieces(self._tokenizer, texts, spans, self._limit, characters):
@@ -73,50 +78,36 @@ class Encoder:
                 if (first := first_row.setdefault(pieces, row)) != row:
                     copies[row] = first
                 elif pieces.target:
-                    new.append((-len(pieces.ids), pieces, row))
-            new.sort()
-            contexts = [pieces for _, pieces, _ in new]
-            collect()  # only now, so that the GPU worked on the last chunk while this one was prepared
+                    new.append((-len(pieces.packed_ids), pieces, row))
             if new:
-                started = self._start(self._forward, contexts, layers, threads)
-                running.append(([row for _, _, row in new], contexts, started))
-        collect()
+                new.sort()
+                rows, contexts = np.array([row for _, _, row in new]), [pieces for _, pieces, _ in new]
+                running.append((rows, contexts, self._start(self._forward, contexts, layers, threads)))
+            if len(running) > 1:  # only now, so that the GPU has its next chunk while the last one is copied
+                collect(*running.pop(0))
+        if running:
+            collect(*running.pop())
         vectors[:, list(copies)] = vectors[:, list(copies.values())]
         kept = vectors if encoded.all() else vectors[:, encoded]
         return TokenVectors(dict(zip(layers, kept, strict=True)), encoded, windowed)
 
-    def _start(
-        self, forward: Forward, longest_first: list[Pieces], layers: Sequence[int], threads: int
-    ) -> list[torch.Tensor]:
-        """Each batch's vectors. A GPU is still working on them when this returns."""
+    def _start(self, forward: Forward, longest_first: list[Pieces], layers: Sequence[int], threads: int) -> Results:
+        """A GPU is still working on the vectors when this returns."""
         run = partial(self._batcher.run, partial(self._pool, forward, layers))
         batches = self._batcher.split(longest_first)
         if self._device.type == "cuda":
-            return list(map(run, batches))
+            return Results(map(run, batches), self._device)
         # A batch for each core beats all cores on one batch: no step waits for the slowest thread.
         threads_before = torch.get_num_threads()
         try:
             with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as executor:
-                return list(executor.map(run, batches))
+                return Results(executor.map(run, batches), self._device)
         finally:
             torch.set_num_threads(threads_before)
-
-    def _fetch(
-        self, contexts: list[Pieces], started: list[torch.Tensor], layers: Sequence[int], threads: int
-    ) -> NDArray[np.float32]:
-        """Wait for the vectors, and make again in float32 any that overflowed."""
-        vectors = _gather(started)
-        if self._on_overflow and len(rows := np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2)))):
-            vectors[rows] = _gather(self._start(self._on_overflow, [contexts[row] for row in rows], layers, threads))
-        return vectors
 
     @torch.inference_mode()
     def _pool(self, forward: Forward, layers: Sequence[int], batch: Sequence[Pieces]) -> torch.Tensor:
         """Contexts by layers by dimensions."""
-        sizes = to_device(np.array([len(pieces.target) for pieces in batch]), self._device)
+        sizes = to_device(sizes_of(pieces.target for pieces in batch), self._device)
         # Checking the sizes would wait for the GPU.
         return torch.segment_reduce(torch.stack(forward(batch, layers), dim=1), "mean", lengths=sizes, unsafe=True)
-
-
-def _gather(batches: list[torch.Tensor]) -> NDArray[np.float32]:
-    return np.concatenate([batch.cpu().numpy() for batch in batches])

@@ -1,63 +1,74 @@
 """From a character span in a sentence to the word pieces that the encoder sees."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
-_CHUNKS_AHEAD = 2
+from polyspark.encoding.tokenised import Integers, Tokenised, bounds_of, sizes_of, tokenise_ahead
+from polyspark.encoding.word_memo import WordMemo
+
+_ID = np.dtype(">i4")  # big-endian, so that the bytes sort as the ids do
 
 
 class Pieces(NamedTuple):
-    ids: tuple[int, ...]
-    target: tuple[int, ...]  # positions in `ids`; empty if the tokenizer drops the whole span
+    packed_ids: bytes  # which Python cuts, hashes and joins without an object for each piece
+    target: tuple[int, ...]  # positions among the ids; empty if the tokenizer drops the whole span
     windowed: bool = False
 
+    @property
+    def length(self) -> int:
+        return len(self.packed_ids) // _ID.itemsize
 
-def end_to_end(batch: Sequence[Pieces]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+
+def end_to_end(batch: Sequence[Pieces]) -> tuple[Integers, Integers, Integers]:
     """All sentences' ids in one row, each sentence's length, and where in that row the targets are."""
-    lengths = np.array([len(pieces.ids) for pieces in batch])
-    ids = np.fromiter(chain.from_iterable(pieces.ids for pieces in batch), np.int64, lengths.sum())
-    starts = (np.cumsum(lengths) - lengths).tolist()
-    return ids, lengths, np.array([s + i for s, pieces in zip(starts, batch, strict=True) for i in pieces.target])
+    packed, targets = [pieces.packed_ids for pieces in batch], [pieces.target for pieces in batch]
+    lengths = sizes_of(packed) // _ID.itemsize
+    places = np.fromiter(chain.from_iterable(targets), np.int64) + np.repeat(bounds_of(lengths)[:-1], sizes_of(targets))
+    return np.frombuffer(b"".join(packed), _ID).astype(np.int64), lengths, places
 
 
 def split_into_pieces(
-    tokenizer: Tokenizer, texts: Sequence[str], spans: Sequence[tuple[int, int]], limit: int, characters: float
+    tokenizer: Tokenizer | WordMemo,
+    texts: Sequence[str],
+    spans: Sequence[tuple[int, int]],
+    limit: int,
+    characters: float,
 ) -> Iterator[dict[int, Pieces]]:
-    """Each context's pieces under its row, in chunks of about so many characters, the longest texts first.
-
-    The tokenizer works ahead while the caller uses a chunk. Only that goes to another thread, because it needs no
-    GIL: a thread that ran Python would hold up each of the caller's torch calls for milliseconds.
-    """
-    sizes = np.array([len(text) for text in texts], np.int64)
+    """Each context's pieces under its row, in chunks of about so many characters, the longest texts first."""
+    if not len(texts):
+        return
+    sizes = sizes_of(texts)
     order = np.argsort(-sizes, kind="stable")
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes[order]) // characters)) + 1
     chunks = [rows.tolist() for rows in np.split(order, cuts)]
-    with ThreadPoolExecutor(1) as executor:
-        started = (executor.submit(tokenizer.encode_batch, [texts[row] for row in rows]) for rows in chunks)
-        ahead = deque(islice(started, _CHUNKS_AHEAD))
-        for rows in chunks:
-            ahead.extend(islice(started, 1))
-            yield {row: _locate(e, spans[row], limit) for row, e in zip(rows, ahead.popleft().result(), strict=True)}
+    work = ([texts[row] for row in rows] for rows in chunks)
+    found = map(tokenizer.tokenise, work) if isinstance(tokenizer, WordMemo) else tokenise_ahead(tokenizer, work)
+    for rows, tokenised in zip(chunks, found, strict=True):
+        yield dict(zip(rows, _locate(tokenised, [spans[row] for row in rows], limit), strict=True))
 
 
-def _locate(encoding: Encoding, span: tuple[int, int], limit: int) -> Pieces:
-    ids, (start, end) = encoding.ids, span
-    # [CLS] and its kin have the offsets (0, 0), so they overlap nothing.
-    target = [i for i, (left, right) in enumerate(encoding.offsets) if left < end and right > start]
-    if len(ids) <= limit or not target:
-        return Pieces(tuple(ids), tuple(target))
+def _locate(tokenised: Tokenised, spans: list[tuple[int, int]], limit: int) -> list[Pieces]:
+    ids, lefts, rights, lengths, frame = tokenised
+    edges = np.fromiter(chain.from_iterable(spans), np.int64)
+    places = np.flatnonzero((lefts < np.repeat(edges[1::2], lengths)) & (rights > np.repeat(edges[::2], lengths)))
+    bounds = bounds_of(lengths)
+    target_bounds = np.searchsorted(places, bounds)
+    counts = np.diff(target_bounds)
+    packed, positions = ids.astype(_ID).tobytes(), tuple((places - np.repeat(bounds[:-1], counts)).tolist())
+    cuts = zip(pairwise((bounds * _ID.itemsize).tolist()), pairwise(target_bounds.tolist()), strict=True)
+    located = [Pieces(packed[start:end], positions[first:stop]) for (start, end), (first, stop) in cuts]
+    for row in np.flatnonzero((lengths > limit) & (counts > 0)):
+        located[row] = _window(ids[bounds[row] : bounds[row + 1]], located[row].target, frame, limit)
+    return located
 
-    in_text = [i for i, sequence in enumerate(encoding.sequence_ids) if sequence is not None]
-    first, stop = in_text[0], in_text[-1] + 1
-    room = limit - (len(ids) - len(in_text))
+
+def _window(ids: Integers, target: tuple[int, ...], frame: tuple[int, int], limit: int) -> Pieces:
+    first, stop, room = frame[0], len(ids) - frame[1], limit - sum(frame)
     target = target[:room]
     left = min(max(first, target[0] - (room - len(target)) // 2), stop - room)
-    window = ids[:first] + ids[left : left + room] + ids[stop:]
-    return Pieces(tuple(window), tuple(i - left + first for i in target), windowed=True)
+    window = np.concatenate([ids[:first], ids[left : left + room], ids[stop:]])
+    return Pieces(window.astype(_ID).tobytes(), tuple(i - left + first for i in target), windowed=True)

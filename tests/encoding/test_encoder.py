@@ -230,6 +230,7 @@ def test_chunks_keep_the_order_and_share_equal_contexts(device, small_bert):
 
 
 def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small_bert, monkeypatch):
+    monkeypatch.setattr(encoder_module, "splits_word_by_word", lambda tokenizer: False)
     encoder = Encoder(small_bert, depth=1, device=device)
     tokenise, run, began, waited = encoder._tokenizer.encode_batch, PackedBert.__call__, threading.Event(), []
     tokenised, lead = [], []
@@ -257,7 +258,7 @@ def limit_memory(monkeypatch, most_pieces):
     run, refused = PackedBert.__call__, []
 
     def limited(self, batch, layers):
-        if (size := sum(len(pieces.ids) for pieces in batch)) > most_pieces:
+        if (size := sum(pieces.length for pieces in batch)) > most_pieces:
             refused.append(size)
             raise torch.OutOfMemoryError
         return run(self, batch, layers)
