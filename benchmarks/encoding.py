@@ -16,6 +16,7 @@ from joblib import cpu_count
 
 from polyspark import open_run
 from polyspark.encoding.encoder import Encoder
+from polyspark.encoding.word_memo import WordMemo
 
 from side_by_side import median_seconds
 
@@ -51,7 +52,9 @@ def sorted_transformers(
     return torch.cat(pooled)[np.argsort(order)].cpu()
 
 
-def by_polyspark(encoder: Encoder, texts: list[str], spans: Spans, layer: int) -> torch.Tensor:
+def by_polyspark(encoder: Encoder, texts: list[str], spans: Spans, layer: int, *, cold: bool = True) -> torch.Tensor:
+    if cold and isinstance(encoder._tokenizer, WordMemo):  # or a round would profit from the words of the last one
+        encoder._tokenizer.forget()
     return torch.from_numpy(encoder.encode(texts, spans, [layer], threads=cpu_count()).layers[layer])
 
 

@@ -1,8 +1,10 @@
 """One GPU actor: its encoder beside length-sorted transformers, and its k-means beside its encoder.
 
 taskset -c 0-3 python benchmarks/gpu.py CONTEXTS [--random-weights] [--contexts 50000] [--layer 8] [--rounds 5]
+    [--only encoding|clustering]
 
 CONTEXTS is a Parquet file or folder with the columns text, start and end, such as `open_run(RUN).contexts()` gives.
+Every round starts with an empty memo of words.
 """
 
 import argparse
@@ -22,26 +24,27 @@ from polyspark.senses.models import MultiPrototype, Verb
 from side_by_side import median_seconds
 
 WIDTH = 768
+BATCH_SIZES = (256, 512, 1024, 2048)
 
 
 def time_encoding(name: str, texts: list[str], spans: Spans, layer: int, rounds: int) -> None:
     tokenizer, encoder = transformers.AutoTokenizer.from_pretrained(name), Encoder(name, depth=layer, device="cuda")
 
-    def ours(size: int) -> list[torch.Tensor]:
-        return [
-            by_polyspark(encoder, texts[n : n + size], spans[n : n + size], layer) for n in range(0, len(texts), size)
-        ]
+    def in_tasks(size: int, always_cold: bool) -> None:
+        for n in range(0, len(texts), size):
+            by_polyspark(encoder, texts[n : n + size], spans[n : n + size], layer, cold=always_cold or n == 0)
 
     def theirs(dtype: torch.dtype, batch_size: int, **config: int) -> partial[torch.Tensor]:
         model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **config).cuda()
         return partial(sorted_transformers, tokenizer, model, texts, spans, layer, batch_size)
 
     rivals = {f"polyspark ({encoder.precision})": partial(by_polyspark, encoder, texts, spans, layer)}
-    rivals |= {f"transformers float16, batches of {size}": theirs(torch.half, size) for size in (128, 512, 2048)}
+    rivals |= {f"transformers float16, batches of {size}": theirs(torch.half, size) for size in BATCH_SIZES}
     rivals[f"the same, 512, cut at layer {layer}"] = theirs(torch.half, 512, num_hidden_layers=layer)
     rivals[REFERENCE] = theirs(torch.float32, 512)
     compare(rivals, rounds)
-    tasks = {f"polyspark, tasks of {size}": partial(ours, size) for size in (2000, 10_000, 25_000)}
+    tasks = {f"polyspark, tasks of {size}": partial(in_tasks, size, False) for size in (2000, 10_000)}
+    tasks["the same, 2000, each with an empty memo"] = partial(in_tasks, 2000, True)
     for task, seconds in median_seconds(tasks, rounds).items():
         print(f"{task:44} {len(texts) / seconds:9.1f} contexts/s")
 
@@ -67,23 +70,27 @@ def main() -> None:
     parser.add_argument("source", metavar="CONTEXTS")
     parser.add_argument("--model", default=BASE)
     parser.add_argument("--random-weights", action="store_true", help="needs only the model's config and tokenizer")
+    parser.add_argument("--only", choices=["encoding", "clustering"])
     for name, default in [("contexts", 50_000), ("layer", 8), ("rounds", 5)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
 
     print(f"{torch.cuda.get_device_name()}, {cpu_count()} cores")
     print(f"torch {torch.__version__}, transformers {transformers.__version__}")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
-    texts, spans = draw_contexts(pq.read_table(options.source), options.contexts, tokenizer)
-    with TemporaryDirectory() as folder:
-        if options.random_weights:
-            config = transformers.AutoConfig.from_pretrained(options.model)
-            transformers.AutoModel.from_config(config).save_pretrained(folder)
-            tokenizer.save_pretrained(folder)
-        time_encoding(folder if options.random_weights else options.model, texts, spans, options.layer, options.rounds)
-    for size in (100, 1000, 5000):
-        for k in (6, 20):
-            time_clustering(options.contexts, size, k, options.rounds)
+    if options.only != "clustering":
+        tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
+        texts, spans = draw_contexts(pq.read_table(options.source), options.contexts, tokenizer)
+        with TemporaryDirectory() as folder:
+            if options.random_weights:
+                config = transformers.AutoConfig.from_pretrained(options.model)
+                transformers.AutoModel.from_config(config).save_pretrained(folder)
+                tokenizer.save_pretrained(folder)
+            model = folder if options.random_weights else options.model
+            time_encoding(model, texts, spans, options.layer, options.rounds)
+    if options.only != "encoding":
+        for size in (100, 1000, 5000):
+            for k in (6, 20):
+                time_clustering(options.contexts, size, k, options.rounds)
 
 
 if __name__ == "__main__":
