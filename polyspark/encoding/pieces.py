@@ -1,15 +1,19 @@
 """From a character span in a sentence to the word pieces that the encoder sees."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from polyspark.encoding.tokenised import Integers, Tokenised, bounds_of, sizes_of, tokenise_ahead
+from polyspark.encoding.tokenised import Integers, Tokenised, bounds_of, sizes_of, tokenise
 from polyspark.encoding.word_memo import WordMemo
 
+_CHUNKS_AHEAD = 2
 _ID = np.dtype(">i4")  # big-endian, so that the bytes sort as the ids do
 
 
@@ -38,17 +42,23 @@ def split_into_pieces(
     limit: int,
     characters: float,
 ) -> Iterator[dict[int, Pieces]]:
-    """Each context's pieces under its row, in chunks of about so many characters, the longest texts first."""
+    """Each context's pieces under its row, in chunks of about so many characters, the longest texts first.
+
+    Tokenising, most of which needs no GIL, works ahead while the caller uses a chunk.
+    """
     if not len(texts):
         return
     sizes = sizes_of(texts)
     order = np.argsort(-sizes, kind="stable")
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes[order]) // characters)) + 1
     chunks = [rows.tolist() for rows in np.split(order, cuts)]
-    work = ([texts[row] for row in rows] for rows in chunks)
-    found = map(tokenizer.tokenise, work) if isinstance(tokenizer, WordMemo) else tokenise_ahead(tokenizer, work)
-    for rows, tokenised in zip(chunks, found, strict=True):
-        yield dict(zip(rows, _locate(tokenised, [spans[row] for row in rows], limit), strict=True))
+    split = tokenizer.tokenise if isinstance(tokenizer, WordMemo) else partial(tokenise, tokenizer)
+    with ThreadPoolExecutor(1) as executor:
+        started = (executor.submit(split, [texts[row] for row in rows]) for rows in chunks)
+        ahead = deque(islice(started, _CHUNKS_AHEAD))
+        for rows in chunks:
+            ahead.extend(islice(started, 1))
+            yield dict(zip(rows, _locate(ahead.popleft().result(), [spans[row] for row in rows], limit), strict=True))
 
 
 def _locate(tokenised: Tokenised, spans: list[tuple[int, int]], limit: int) -> list[Pieces]:

@@ -1,9 +1,7 @@
 """What a tokenizer makes of many texts, as a few flat arrays."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence, Sized
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +9,6 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 Integers = NDArray[np.int64]
-
-_CHUNKS_AHEAD = 2
 
 
 class Tokenised(NamedTuple):
@@ -34,18 +30,8 @@ def flatten(encodings: Sequence[Encoding]) -> Tokenised:
     return Tokenised(ids, offsets[::2], offsets[1::2], lengths, frame)
 
 
-def tokenise_ahead(tokenizer: Tokenizer, chunks: Iterable[list[str]]) -> Iterator[Tokenised]:
-    """The tokenizer works ahead while the caller uses a chunk.
-
-    Only that goes to another thread, because it needs no GIL: a thread that ran Python would hold up each of the
-    caller's torch calls for milliseconds.
-    """
-    with ThreadPoolExecutor(1) as executor:
-        started = (executor.submit(tokenizer.encode_batch, texts) for texts in chunks)
-        ahead = deque(islice(started, _CHUNKS_AHEAD))
-        while ahead:
-            ahead.extend(islice(started, 1))
-            yield flatten(ahead.popleft().result())
+def tokenise(tokenizer: Tokenizer, texts: list[str]) -> Tokenised:
+    return flatten(tokenizer.encode_batch(texts))
 
 
 def sizes_of(items: Iterable[Sized]) -> Integers:

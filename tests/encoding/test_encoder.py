@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -230,9 +229,8 @@ def test_chunks_keep_the_order_and_share_equal_contexts(device, small_bert):
 
 
 def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small_bert, monkeypatch):
-    monkeypatch.setattr(encoder_module, "splits_word_by_word", lambda tokenizer: False)
     encoder = Encoder(small_bert, depth=1, device=device)
-    tokenise, run, began, waited = encoder._tokenizer.encode_batch, PackedBert.__call__, threading.Event(), []
+    tokenise, run, began, waited = encoder._tokenizer.tokenise, PackedBert.__call__, threading.Event(), []
     tokenised, lead = [], []
 
     def held_back(texts):
@@ -246,7 +244,7 @@ def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small
         lead.append(len(tokenised) - len(lead))
         return run(*arguments)
 
-    encoder._tokenizer = SimpleNamespace(encode_batch=held_back)
+    encoder._tokenizer.tokenise = held_back
     monkeypatch.setattr(PackedBert, "__call__", noting)
     encoder.encode(*unmark([f"[Count] to {n} " + "and on " * 6 for n in range(10)]), [1])
     assert waited == [True] * 9
