@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -231,7 +230,7 @@ def test_chunks_keep_the_order_and_share_equal_contexts(device, small_bert):
 
 def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small_bert, monkeypatch):
     encoder = Encoder(small_bert, depth=1, device=device)
-    tokenise, run, began, waited = encoder._tokenizer.encode_batch, PackedBert.__call__, threading.Event(), []
+    tokenise, run, began, waited = encoder._tokenizer.tokenise, PackedBert.__call__, threading.Event(), []
     tokenised, lead = [], []
 
     def held_back(texts):
@@ -245,7 +244,7 @@ def test_the_tokenizer_works_ahead_of_the_forward_pass_but_not_far(device, small
         lead.append(len(tokenised) - len(lead))
         return run(*arguments)
 
-    encoder._tokenizer = SimpleNamespace(encode_batch=held_back)
+    encoder._tokenizer.tokenise = held_back
     monkeypatch.setattr(PackedBert, "__call__", noting)
     encoder.encode(*unmark([f"[Count] to {n} " + "and on " * 6 for n in range(10)]), [1])
     assert waited == [True] * 9
@@ -257,7 +256,7 @@ def limit_memory(monkeypatch, most_pieces):
     run, refused = PackedBert.__call__, []
 
     def limited(self, batch, layers):
-        if (size := sum(len(pieces.ids) for pieces in batch)) > most_pieces:
+        if (size := sum(pieces.length for pieces in batch)) > most_pieces:
             refused.append(size)
             raise torch.OutOfMemoryError
         return run(self, batch, layers)
