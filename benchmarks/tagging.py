@@ -38,9 +38,7 @@ def main(location: str, corpus: str, model: str) -> None:
     alone_wall, alone_cpu = time.perf_counter(), time.process_time()
     encoder.encode(texts, spans, [inventory.layer], threads=cpu_count())
     alone_wall, alone_cpu = time.perf_counter() - alone_wall, time.process_time() - alone_cpu
-    print(
-        f"tag: {len(uses):,} uses, {len(uses) / wall:.1f}/s; the encoder alone on the same: {len(uses) / alone_wall:.1f}/s"
-    )
+    print(f"tag: {len(uses):,} uses, {len(uses) / wall:.1f}/s; the encoder alone: {len(uses) / alone_wall:.1f}/s")
     print(f"  {alone_wall / wall:.0%} of its rate by the clock, {alone_cpu / cpu:.0%} by CPU time")
 
 

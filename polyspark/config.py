@@ -188,9 +188,8 @@ class SenseSettings(Section):
     birch_threshold: PositiveFloat = 0.7
 
 
-class GoldTable(Section):
+class GoldFile(Section):
     path: Location
-    columns: list[str] | dict[str, str] | None = None  # the leading columns' roles, or each role's heading
 
     @model_validator(mode="before")
     @classmethod
@@ -198,9 +197,19 @@ class GoldTable(Section):
         return {"path": data} if isinstance(data, str) else data
 
 
+class GoldTable(GoldFile):
+    columns: list[str] | dict[str, str] | None = None  # the leading columns' roles, or each role's heading
+
+
 class PairTable(GoldTable):
     distance: bool | None = None  # whether a low score means alike; None: only in SpA-Verb's files
     pos: Annotated[Literal["verb", "noun", "adj"] | None, AnyCase] = None
+
+
+class SenseGold(GoldFile):
+    attribute: str = "Sense"  # in the last column of CoNLL-U
+    min_uses: PositiveInt = 2  # with a tag, for a verb to be scored
+
 
 
 class Classes(Section):
@@ -212,12 +221,13 @@ class Evaluate(Section):
     similarity: Annotated[list[PairTable], OneOrMore] = []
     compositionality: Annotated[list[PairTable], OneOrMore] = []
     nonliteral: Annotated[list[GoldTable], OneOrMore] = []
+    senses: Annotated[list[SenseGold], OneOrMore] = []
     seeds: PositiveInt = 5
     k_range: tuple[PositiveInt, PositiveInt] | None = (5, 50)
 
     @property
     def has_gold(self) -> bool:
-        return bool(self.classes or self.similarity or self.compositionality or self.nonliteral)
+        return bool(self.classes or self.similarity or self.compositionality or self.nonliteral or self.senses)
 
     @field_validator("k_range")
     @classmethod

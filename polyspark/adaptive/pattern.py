@@ -1,21 +1,31 @@
-"""Asks a masked language model what else could stand for a word: "froze (or even [MASK]) the assets".
+"""The two texts that `adaptive` has the encoder read for a use: as it stands, and with a mask beside it.
 
-The pattern is Amrami and Goldberg's (2019). Beside the word itself, the mask is filled with words of
-the same meaning; in the word's place, with anything that fits the sentence.
+In "froze (or even [MASK]) the assets", a pattern of Amrami and Goldberg's (2019), the mask is filled
+with words that fit both the sentence and the verb's meaning.
 """
 
 import re
 
 # By language. Any other gets the word and the mask side by side in brackets.
-PATTERNS = {"en": "or even", "de": "oder sogar"}
-_WORDS_A_SIDE = 12  # more does not help, and costs time
+LINKS = {"en": "or even", "de": "oder sogar"}
+_WORDS_A_SIDE = 12  # more did not help, and costs time
 _LONGEST_SIDE = 400
 
+Spanned = tuple[str, tuple[int, int]]
 
-def masked(text: str, start: int, end: int, link: str, mask: str) -> tuple[str, tuple[int, int]]:
-    """The text to encode, and the mask's span in it."""
-    left, right = text[max(start - _LONGEST_SIDE, 0) : start], text[end : end + _LONGEST_SIDE]
-    before = "".join(re.findall(r"\S+\s*", left)[-_WORDS_A_SIDE:]) + f"{text[start:end]} ( {link} "
-    after = " ) " + " ".join(right.split()[:_WORDS_A_SIDE])
-    before, after = (side.replace(mask, " ") for side in (before, after))
-    return before + mask + after, (len(before), len(before) + len(mask))
+
+def plain(text: str, start: int, end: int) -> Spanned:
+    before, after = _sides(text, start, end)
+    return before + text[start:end] + after, (len(before), len(before) + end - start)
+
+
+def masked(text: str, start: int, end: int, link: str, mask: str) -> Spanned:
+    before, after = _sides(text, start, end)
+    before += f"{text[start:end]} ( {link} "
+    return f"{before}{mask} ) {after}", (len(before), len(before) + len(mask))
+
+
+def _sides(text: str, start: int, end: int) -> tuple[str, str]:
+    left, right = text[max(start - _LONGEST_SIDE, 0) : start], text[end : end + _LONGEST_SIDE].rstrip()
+    before, after = re.findall(r"\S+\s*", left), re.findall(r"\s*\S+", right)
+    return "".join(before[-_WORDS_A_SIDE:]), "".join(after[:_WORDS_A_SIDE])

@@ -53,6 +53,11 @@ class CorpusFile:
         return self.layout.boundary if self.layout else FORMATS[self.corpus.format].boundary
 
     @property
+    def identity(self) -> str:
+        """The same by whichever path it was reached."""
+        return self.location if "://" in self.location else str(Path(self.location).resolve())
+
+    @property
     def label(self) -> str:
         return f"{self.corpus.name}/{self.name}"
 
@@ -72,7 +77,7 @@ def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
         taken, others = _list_corpus(corpus, config)
         passed_over += others
         for file in taken:
-            files.setdefault(file.location if "://" in file.location else str(Path(file.location).resolve()), file)
+            files.setdefault(file.identity, file)
     return list(files.values()), passed_over
 
 

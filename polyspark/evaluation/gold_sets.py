@@ -9,6 +9,7 @@ from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.gold import VerbClasses, read_classes
 from polyspark.evaluation.labelled import LabelledUses, read_labelled
 from polyspark.evaluation.pairs import LEAST_PAIRS, RatedPairs, read_pairs
+from polyspark.evaluation.tagged import SenseKey, TaggedCorpus, read_gold_senses
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,11 @@ class GoldSets:
     similarity: list[RatedPairs]
     compositionality: list[RatedPairs]
     nonliteral: list[LabelledUses]
+    senses: list[TaggedCorpus | SenseKey]
 
-    @property
     def words(self) -> set[str]:
-        others: list[RatedPairs | LabelledUses] = [*self.similarity, *self.compositionality, *self.nonliteral]
+        others: list[RatedPairs | LabelledUses | TaggedCorpus | SenseKey]
+        others = [*self.similarity, *self.compositionality, *self.nonliteral, *self.senses]
         return {verb for gold in self.classes for verb in gold.verbs} | {word for gold in others for word in gold.words}
 
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
@@ -42,13 +44,14 @@ class GoldSets:
 
 def read_gold_sets(config: Config) -> GoldSets:
     settings = config.evaluate
-    tables = [*settings.similarity, *settings.compositionality, *settings.nonliteral]
+    tables = [*settings.similarity, *settings.compositionality, *settings.nonliteral, *settings.senses]
     names = _short_names([*settings.classes, *(table.path for table in tables)])
     return GoldSets(
         [read_classes(path, names[path]) for path in settings.classes],
         [read_pairs(table, names[table.path]) for table in settings.similarity],
         [read_pairs(table, names[table.path], particle_verbs=True) for table in settings.compositionality],
         [read_labelled(table, names[table.path]) for table in settings.nonliteral],
+        [read_gold_senses(gold, names[gold.path], config) for gold in settings.senses],
     )
 
 

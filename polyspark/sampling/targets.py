@@ -1,6 +1,6 @@
 """Which verbs a run is about."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from polyspark.config import Targets
@@ -27,12 +27,12 @@ class TargetChoice:
         }
 
 
-def choose_targets(settings: Targets, gold_words: Iterable[str]) -> TargetChoice:
+def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]]) -> TargetChoice:
     words = {normal_form(word) for word in settings.words} - {""}
     if settings.file:
         words |= _read_list(settings.file)
     if not words and settings.min_count is None:
-        words = set(gold_words)
+        words = set(gold_words())
     least = settings.min_count or 0
     return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least)
 
