@@ -1,13 +1,14 @@
 """One GPU actor: its encoder beside length-sorted transformers, and its k-means beside its encoder.
 
 taskset -c 0-3 python benchmarks/gpu.py CONTEXTS [--random-weights] [--contexts 50000] [--layer 8] [--rounds 5]
-    [--only encoding|clustering]
+    [--only tokenising|encoding|clustering]
 
 CONTEXTS is a Parquet file or folder with the columns text, start and end, such as `open_run(RUN).contexts()` gives.
 Every round starts with an empty memo of words.
 """
 
 import argparse
+import time
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -17,14 +18,29 @@ import torch
 import transformers
 from encoding import BASE, REFERENCE, Spans, by_polyspark, compare, draw_contexts, sorted_transformers
 from joblib import cpu_count
+from tokenizers import Tokenizer
 
-from polyspark.encoding.encoder import Encoder
+from polyspark.encoding.encoder import _CHUNK_CHARACTERS, Encoder
+from polyspark.encoding.pieces import split_into_pieces
+from polyspark.encoding.word_memo import WordMemo
 from polyspark.senses.models import MultiPrototype, Verb
 
 from side_by_side import median_seconds
 
 WIDTH = 768
 BATCH_SIZES = (256, 512, 1024, 2048)
+TASK = 2000
+
+
+def time_tokenising(tokenizer: Tokenizer, texts: list[str], spans: Spans, rounds: int) -> None:
+    def in_tasks(memo: bool) -> None:
+        splitter = WordMemo(tokenizer) if memo else tokenizer
+        for n in range(0, len(texts), TASK):
+            list(split_into_pieces(splitter, texts[n : n + TASK], spans[n : n + TASK], 512, _CHUNK_CHARACTERS["cuda"]))
+
+    rivals = {"with the memo": partial(in_tasks, True), "without": partial(in_tasks, False)}
+    for name, seconds in median_seconds(rivals, rounds, time.process_time).items():
+        print(f"from texts to pieces, {name:22} {seconds / len(texts) * 1e6:9.1f} µs of CPU a context")
 
 
 def time_encoding(name: str, texts: list[str], spans: Spans, layer: int, rounds: int) -> None:
@@ -43,8 +59,8 @@ def time_encoding(name: str, texts: list[str], spans: Spans, layer: int, rounds:
     rivals[f"the same, 512, cut at layer {layer}"] = theirs(torch.half, 512, num_hidden_layers=layer)
     rivals[REFERENCE] = theirs(torch.float32, 512)
     compare(rivals, rounds)
-    tasks = {f"polyspark, tasks of {size}": partial(in_tasks, size, False) for size in (2000, 10_000)}
-    tasks["the same, 2000, each with an empty memo"] = partial(in_tasks, 2000, True)
+    tasks = {f"polyspark, tasks of {size}": partial(in_tasks, size, False) for size in (TASK, 10_000)}
+    tasks[f"the same, {TASK}, each with an empty memo"] = partial(in_tasks, TASK, True)
     for task, seconds in median_seconds(tasks, rounds).items():
         print(f"{task:44} {len(texts) / seconds:9.1f} contexts/s")
 
@@ -70,16 +86,18 @@ def main() -> None:
     parser.add_argument("source", metavar="CONTEXTS")
     parser.add_argument("--model", default=BASE)
     parser.add_argument("--random-weights", action="store_true", help="needs only the model's config and tokenizer")
-    parser.add_argument("--only", choices=["encoding", "clustering"])
+    parser.add_argument("--only", choices=["tokenising", "encoding", "clustering"], help="the first needs no GPU")
     for name, default in [("contexts", 50_000), ("layer", 8), ("rounds", 5)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
 
-    print(f"{torch.cuda.get_device_name()}, {cpu_count()} cores")
+    print(f"{torch.cuda.get_device_name() if torch.cuda.is_available() else 'no GPU'}, {cpu_count()} cores")
     print(f"torch {torch.__version__}, transformers {transformers.__version__}")
     if options.only != "clustering":
         tokenizer = transformers.AutoTokenizer.from_pretrained(options.model)
         texts, spans = draw_contexts(pq.read_table(options.source), options.contexts, tokenizer)
+        time_tokenising(tokenizer.backend_tokenizer, texts, spans, options.rounds)
+    if options.only in (None, "encoding"):
         with TemporaryDirectory() as folder:
             if options.random_weights:
                 config = transformers.AutoConfig.from_pretrained(options.model)
@@ -87,7 +105,7 @@ def main() -> None:
                 tokenizer.save_pretrained(folder)
             model = folder if options.random_weights else options.model
             time_encoding(model, texts, spans, options.layer, options.rounds)
-    if options.only != "encoding":
+    if options.only in (None, "clustering"):
         for size in (100, 1000, 5000):
             for k in (6, 20):
                 time_clustering(options.contexts, size, k, options.rounds)
