@@ -28,7 +28,7 @@ from polyspark.senses.models import MultiPrototype, Verb
 from side_by_side import median_seconds
 
 WIDTH = 768
-BATCH_SIZES = (256, 512, 1024, 2048)
+BATCH_SIZES = (128, 512, 1024, 2048)
 TASK = 2000
 
 
