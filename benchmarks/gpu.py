@@ -13,6 +13,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 import transformers
@@ -24,6 +25,7 @@ from polyspark.encoding.encoder import _CHUNK_CHARACTERS, Encoder
 from polyspark.encoding.pieces import split_into_pieces
 from polyspark.encoding.word_memo import WordMemo
 from polyspark.senses.models import MultiPrototype, Verb
+from polyspark.store.shards import to_column
 
 from side_by_side import median_seconds
 
@@ -69,7 +71,9 @@ def time_clustering(contexts: int, size: int, k: int, rounds: int) -> None:
     # Noise whose variance falls off as that of BERT's vectors does. Having no clusters, it is slow to converge.
     spread = (np.arange(WIDTH, dtype=np.float32) + 10) ** -0.5
     noise = np.random.default_rng(0).standard_normal((max(1, contexts // size), size, WIDTH), np.float32)
-    verbs = [Verb(f"verb{n}", None, vectors) for n, vectors in enumerate(noise * spread)]
+    verbs = [
+        Verb(f"verb{n}", None, pa.table({"vector": to_column(vectors)})) for n, vectors in enumerate(noise * spread)
+    ]
     labels = {}
 
     def induce(where: str) -> None:

@@ -94,7 +94,7 @@ def reduce(scratch: str) -> None:
     inventory = Inventory(model="mpro", layer=8, verbs=verbs, numbers={verb: list(range(SENSES)) for verb in verbs})
 
     wall, cpu = time.perf_counter(), time.process_time()
-    labels = SenseSpace(Lexicon(shelf.folder, inventory), list(verbs), seed=0).labels(CLASSES)
+    labels = SenseSpace(Lexicon(shelf.folder, inventory), list(verbs), seed=0).degrees(CLASSES, 0).argmax(axis=1)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(

@@ -8,6 +8,7 @@ import tempfile
 import time
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from joblib import cpu_count
 
@@ -33,10 +34,12 @@ def main(location: str, corpus: str, model: str) -> None:
         uses = pq.read_table(f"{scratch}/uses.parquet").to_pylist()
     # A verb with one sense is not encoded, so its uses would flatter the rate.
     uses = [use for use in uses if inventory.verbs[use["lemma"]].rows > 1]
-    encoder = picker_of(run, inventory, run.config()).encoder.load()
-    texts, spans = [use["text"] for use in uses], [(use["start"], use["end"]) for use in uses]
+    picker, table = picker_of(run.config(), run.induction, inventory), pa.Table.from_pylist(uses)
     alone_wall, alone_cpu = time.perf_counter(), time.process_time()
-    encoder.encode(texts, spans, [inventory.layer], threads=cpu_count())
+    if picker.adaptive:
+        picker.adaptive[0].beside_mask(table, cpu_count())
+    else:
+        picker.encoder.read(table, [inventory.layer], cpu_count())
     alone_wall, alone_cpu = time.perf_counter() - alone_wall, time.process_time() - alone_cpu
     print(f"tag: {len(uses):,} uses, {len(uses) / wall:.1f}/s; the encoder alone: {len(uses) / alone_wall:.1f}/s")
     print(f"  {alone_wall / wall:.0%} of its rate by the clock, {alone_cpu / cpu:.0%} by CPU time")

@@ -29,6 +29,8 @@ Overrides = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")]
+Model = Annotated[str | None, typer.Option(help="By default adaptive, or else the one with the most senses.")]
+Layer = Annotated[int | None, typer.Option(help="By default the run's first.")]
 RunLocation = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")]
 
 
@@ -122,8 +124,8 @@ def tag(
         str | None, typer.Option("--output", "-o", help="A folder, or a .conllu, .conllu.gz or .parquet file.")
     ] = None,
     format: Annotated[Literal["conllu", "parquet"] | None, typer.Option(help="Of the output.")] = None,
-    model: Annotated[str | None, typer.Option(help="By default the one with the most senses.")] = None,
-    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    model: Model = None,
+    layer: Layer = None,
 ) -> None:
     """Write a corpus with a sense on every use of a target."""
     with _errors_as_messages():
@@ -153,8 +155,8 @@ def tag(
 def show(
     location: RunLocation,
     word: Annotated[str, typer.Argument(metavar="VERB", help="A target's lemma.")],
-    model: Annotated[str | None, typer.Option(help="By default the one with the most senses.")] = None,
-    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    model: Model = None,
+    layer: Layer = None,
     lines: Annotated[int, typer.Option(min=0, help="Concordance lines for each sense.")] = 5,
     as_json: AsJson = False,
 ) -> None:
@@ -187,8 +189,8 @@ def gc(location: RunLocation, dry_run: DryRun = False) -> None:
 def export(
     location: RunLocation,
     output: Annotated[str | None, typer.Option(help="A folder; by default exports/RUN-MODEL-LAYER.")] = None,
-    model: Annotated[str | None, typer.Option(help="By default the model with the most senses.")] = None,
-    layer: Annotated[int | None, typer.Option(help="By default the run's first.")] = None,
+    model: Model = None,
+    layer: Layer = None,
     tables: Annotated[
         list[Table] | None, typer.Option("--table", help="Repeat it for several; by default all.")
     ] = None,

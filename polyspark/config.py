@@ -71,7 +71,7 @@ PartOfSpeech = Literal[
 EncoderModel = Literal["decont", "aggr", "mpro"]
 AnnotatingModel = Literal["hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birch-w10exp"]
 SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
-ModelName = Literal["random", "static", EncoderModel, SkipGramModel]
+ModelName = Literal["random", "static", EncoderModel, SkipGramModel, "adaptive"]
 ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
 TOKEN_VECTOR_MODELS = ("aggr", "mpro")  # those for which the sample is encoded
 TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
@@ -162,6 +162,13 @@ class Mpro(Section):
     fallback_k: PositiveInt = 2
 
 
+class AdaptiveSettings(Section):
+    distance: Annotated[float, Field(gt=0, le=1)] = 0.55
+    least_contexts: PositiveInt = 3
+    least_share: Annotated[float, Field(ge=0, le=0.5)] = 0.03
+    link: str | None = None  # None: the language's words for "or even"
+
+
 class Static(Section):
     vectors: Location | None = None
 
@@ -211,9 +218,8 @@ class SenseGold(GoldFile):
     min_uses: PositiveInt = 2  # with a tag, for a verb to be scored
 
 
-
 class Classes(Section):
-    k: PositiveInt | None = None
+    k: PositiveInt | Literal["auto"] | None = None
 
 
 class Evaluate(Section):
@@ -265,8 +271,9 @@ class Config(Section):
     targets: Targets = Targets()
     sample: Sample = Sample()
     encoder: EncoderSettings = EncoderSettings()
-    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = ["mpro"]
+    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = ["adaptive"]
     mpro: Mpro = Mpro()
+    adaptive: AdaptiveSettings = AdaptiveSettings()
     static: Static = Static()
     skipgram: SkipGram = SkipGram()
     senses: SenseSettings = SenseSettings()
@@ -279,7 +286,7 @@ class Config(Section):
     def per_target(self) -> int:
         """By default as many contexts as paper 2 fits on, if no encoder has to read them; else paper 1's 100."""
         fitted = any(name in ANNOTATING_MODELS for name in self.models)
-        encoded = any(name in TOKEN_VECTOR_MODELS for name in self.models)
+        encoded = any(name in (*TOKEN_VECTOR_MODELS, "adaptive") for name in self.models)
         return self.sample.per_target or (self.senses.fit_contexts if fitted and not encoded else 100)
 
     def baseline_of(self, model: str) -> ModelName | None:

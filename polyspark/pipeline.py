@@ -1,16 +1,12 @@
 """Runs the stages that are out of date, and then publishes them all at once."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
 from datetime import UTC, datetime
-from functools import cache
 from typing import Literal
 
 from polyspark import __version__
 from polyspark.config import SKIPGRAM_MODELS, Config
 from polyspark.corpus.listing import list_files
-from polyspark.engines.base import Engine
-from polyspark.engines.choice import sampling_engine
+from polyspark.engines.choice import lazily, sampling_engine
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.gold_sets import read_gold_sets
 from polyspark.evaluation.stage import Evaluation, evaluation_name
@@ -56,9 +52,7 @@ def run_pipeline(config: Config, until: Stage = "evaluate", progress: Progress =
 
 def _run_stages(job: Job, inputs: Inputs, until: Stage, before: Manifest | None) -> Manifest:
     stages, last_induction = {"sample": inputs.sampling.name}, before.last_induction if before else None
-    with ExitStack() as started:
-        # One Spark serves both passes over the corpora, and is not even imported if neither has work.
-        engine: Callable[[], Engine] = cache(lambda: started.enter_context(closing(sampling_engine(job.config))))
+    with lazily(sampling_engine, job.config) as engine:
         sample = inputs.sampling.run(engine)
         index = build_index(job, engine, inputs.files, list(sample.verbs)) if inputs.needs_index else None
     if inputs.models:
@@ -71,7 +65,7 @@ def _run_stages(job: Job, inputs: Inputs, until: Stage, before: Manifest | None)
         stages["induce"] = last_induction = induction.name
         if until == "evaluate":
             stages["evaluate"] = evaluation_name(job.config, golds, sample, induction.name)
-            Evaluation(job, golds, sample, induced, inputs.models.encoder).run(stages["evaluate"])
+            Evaluation(job, golds, sample, induced).run(stages["evaluate"])
     return Manifest(
         format_version=FORMAT_VERSION,
         polyspark_version=__version__,

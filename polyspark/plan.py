@@ -19,7 +19,7 @@ from polyspark.store.records import MANIFEST, Manifest, SampleRecord
 _MOST_NAMES = 5
 _SECTIONS = {
     "sample": ("seed", "language", "targets", "sample"),
-    "induce": ("seed", "models", "encoder", "mpro", "static", "skipgram", "senses"),
+    "induce": ("seed", "models", "encoder", "mpro", "adaptive", "static", "skipgram", "senses"),
     "evaluate": ("seed", "models", "classes", "evaluate"),
 }
 
@@ -84,8 +84,9 @@ def _scanning_work(stratum: Stratum) -> Iterator[str]:
 
 
 def _induction_work(job: Job, induction: Induction) -> Iterator[str]:
-    vectors = induction.encoding.stored() if induction.encoding else {}
-    if induction.encoding and (count := sum(task.new_contexts for task in induction.encoding.tasks(threads=1))):
+    encodings = induction.encodings
+    vectors = {source: encoding.stored() for source, encoding in encodings.items()}
+    if count := max((sum(task.new_contexts for task in each.tasks(1)) for each in encodings.values()), default=0):
         yield f"encode {count:,} context(s)"
     if untrained := [name for name, home in induction.trainings.items() if not job.folder.exists(f"{home}/{TRAINED}")]:
         yield f"train {', '.join(untrained)}"

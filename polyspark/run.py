@@ -75,7 +75,7 @@ class Run:
     def senses(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
         inventory = self.inventory(model, layer)
-        return self._senses(inventory, lemma, ["share", "vector"])
+        return self._senses(inventory, lemma, ["share", "vector", *inventory.described_by])
 
     def assignments(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """The sense of each sampled context."""
@@ -86,7 +86,7 @@ class Run:
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
 
     def classes(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """The class of each sense; class 1 is the largest."""
+        """A row for each class that a sense is in; class 1 is the largest."""
         table = self.folder.read_table(self._variant(self.evaluation.classings, model, layer).file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
 
@@ -172,6 +172,10 @@ class Run:
         """The scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
         return self.folder.read_table(self.evaluation.metrics)
 
+    def comparisons(self) -> pa.Table:
+        """For every two models, the gain of the first in each class evaluation, with its 95% interval."""
+        return self.folder.read_table(self.evaluation.comparisons)
+
     def sweep(self) -> pa.Table:
         """The scores at every k that was tried."""
         return self.folder.read_table(self.evaluation.sweep)
@@ -194,10 +198,12 @@ class Run:
         return build_config(self.manifest.settings | {"output": self.folder.location}, overrides)
 
     def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
-        """By default that of the model with the most senses, which has the most to tell."""
+        """By default that of `adaptive`, or else of the model with the most senses, which has the most to tell."""
         inventories = self.induction.inventories
         if model is None:
-            model = max(inventories, key=lambda each: sum(shard.rows for shard in each.verbs.values())).model
+            model = max(
+                inventories, key=lambda each: (each.model == "adaptive", sum(s.rows for s in each.verbs.values()))
+            ).model
         return self._variant(inventories, model, layer)
 
     @cached_property

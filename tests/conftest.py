@@ -31,4 +31,17 @@ def tiny_demo(tmp_path_factory):
     from polyspark.pipeline import run_pipeline
 
     output = tmp_path_factory.mktemp("tiny") / "run"
-    return run_pipeline(demo_config(str(output), [f"encoder.model={TINY}", "encoder.layers=[2, 1]"]))
+    return run_pipeline(
+        demo_config(
+            str(output), [f"encoder.model={TINY}", "encoder.layers=[2, 1]", "models=[random, decont, aggr, mpro]"]
+        )
+    )
+
+
+@pytest.fixture(scope="session")
+def bert_demo(tmp_path_factory):
+    """The demo as users get it. Tests must not change it."""
+    from polyspark.demo import demo_config
+    from polyspark.pipeline import run_pipeline
+
+    return run_pipeline(demo_config(str(tmp_path_factory.mktemp("bert") / "demo")))

@@ -21,6 +21,7 @@ def settings_for(output, path=DEMO / "corpus.conllu", format="conllu", corpus=No
         "output": str(output),
         "corpora": [{"name": "c", "path": str(path), "format": format, **(corpus or {})}],
         "targets": {"min_count": 1},
+        "models": ["mpro"],
         "encoder": {"model": TINY, "layers": [2]},
         **copy.deepcopy(changes),
     }

@@ -27,17 +27,10 @@ def blocks(page):
     return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page.read_text())
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    output = tmp_path_factory.mktemp("docs") / "demo"
-    assert cli("demo", "--output", output).exit_code == 0
-    return output
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_code_blocks_run(tmp_path, monkeypatch, demo, page):
+def test_code_blocks_run(tmp_path, monkeypatch, bert_demo, page):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(demo, "runs/demo")
+    shutil.copytree(bert_demo.folder.location, "runs/demo")
     Path("novels").mkdir()
     sentences = (DEMO / "corpus.conllu").read_text().split("\n\n")
     wanted = "".join(f"{each}\n\n" for each in sentences if re.search("\t(freeze|jump)\t", each))

@@ -11,7 +11,7 @@ def demo_config(output: str, overrides: Sequence[str] = ()) -> Config:
     settings = {
         "output": output,
         "corpora": [{"name": "demo", "path": str(here / "corpus.conllu"), "format": "conllu"}],
-        "models": ["random", "decont", "aggr", "mpro"],
+        "models": ["random", "decont", "aggr", "mpro", "adaptive"],
         "evaluate": {"classes": str(here / "classes.txt"), "k_range": [3, 12]},
     }
     return build_config(settings, overrides, source="demo")

@@ -18,30 +18,28 @@ class Checkpoint:
     model: str
     revision: str | None  # the hub's commit; None for a folder
     identity: str
+    depth: int
 
 
 def find_checkpoint(settings: EncoderSettings) -> Checkpoint:
-    """Pin the model to its present weights, and check the layers against it."""
+    """Pin the model to its present weights."""
     model = settings.model
     if Path(model).is_dir():
         config_file = Path(model, "config.json")
         if not config_file.is_file():
             raise PolysparkError(f"encoder.model: {model} holds no config.json, so it is no saved model")
         files = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in Path(model).iterdir())
-        checkpoint = Checkpoint(str(Path(model).absolute()), None, fingerprint(files))
+        pinned: tuple[str, str | None, str] = str(Path(model).absolute()), None, fingerprint(files)
     else:
         config_file = _config_from_hub(model, settings.revision)
         commit = config_file.parent.name
-        checkpoint = Checkpoint(model, commit, f"{model}@{commit}")
+        pinned = model, commit, f"{model}@{commit}"
 
     config = json.loads(config_file.read_bytes())
     depth = next((config[key] for key in _DEPTH_KEYS if key in config), None)
     if depth is None or config.get("is_encoder_decoder"):
         raise PolysparkError(f"encoder.model: {model} is not a plain text encoder, such as BERT")
-    for layer in settings.layers:
-        if not 0 <= layer <= depth:
-            raise PolysparkError(f"encoder.layers: {model} has the layers 0 to {depth}, not {layer}")
-    return checkpoint
+    return Checkpoint(*pinned, depth)
 
 
 def _config_from_hub(model: str, revision: str | None) -> Path:

@@ -33,7 +33,14 @@ class TokenVectors:
 
 class Encoder:
     def __init__(
-        self, model: str, *, depth: int, revision: str | None = None, device: str = "auto", precision: str = "auto"
+        self,
+        model: str,
+        *,
+        depth: int,
+        revision: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+        least_cosine: float | None = None,  # with float32, on the probe; by default what token vectors need
     ) -> None:
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -48,7 +55,7 @@ class Encoder:
         try:
             torch.nn.Module.to(pretrained.network, device)
             with torch.inference_mode():
-                choice = choose_forward(pretrained, depth, exact=precision == "float32")
+                choice = choose_forward(pretrained, depth, exact=precision == "float32", least_cosine=least_cosine)
         except torch.OutOfMemoryError as error:
             raise PolysparkError(f"the GPU has no memory for the encoder {model}: {MEMORY_ADVICE}") from error
         self.precision, self._forward, self._on_overflow = choice

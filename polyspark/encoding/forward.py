@@ -36,7 +36,7 @@ class Choice(NamedTuple):
     on_overflow: Forward | None = None  # float16 ends at 65,504, which a context unlike the probe's may pass
 
 
-def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool) -> Choice:
+def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cosine: float | None = None) -> Choice:
     network = pretrained.network
     plain = PaddedModel(network, depth, "float32")
     precisions = [] if exact else fast_precisions(network.device)
@@ -51,7 +51,7 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool) -> Choice
     for precision in precisions if probe else []:
         candidate = build(precision)
         found, expected = torch.cat(candidate(probe, layers)), torch.cat(plain(probe, layers))
-        if torch.cosine_similarity(found, expected).min() >= _PROBE_COSINE:
+        if torch.cosine_similarity(found, expected).min() >= (least_cosine or _PROBE_COSINE):
             return Choice(precision, candidate, plain if precision == "float16" else None)
     # On a GPU the packed pass rests on a kernel private to torch, so it is never used without the probe.
     return Choice("float32", build("float32") if network.device.type == "cpu" else plain)

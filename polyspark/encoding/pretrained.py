@@ -1,7 +1,8 @@
 """Loads a tokenizer and its network through transformers."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 import transformers
@@ -11,6 +12,8 @@ from tokenizers import Tokenizer
 
 from polyspark.errors import PolysparkError
 
+Loaded = TypeVar("Loaded")
+
 
 class Pretrained(NamedTuple):
     tokenizer: Tokenizer
@@ -19,13 +22,18 @@ class Pretrained(NamedTuple):
 
 
 def load_pretrained(name: str, revision: str | None) -> Pretrained:
+    return load_with(_load, name, revision)
+
+
+def load_with(load: Callable[..., Loaded], name: str, revision: str | None) -> Loaded:
+    """`load` gets a name or folder, and the options of `from_pretrained`."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     # The cache comes first, because on a worker with no network asking the hub takes minutes to fail.
     cached = try_to_load_from_cache(name, "config.json", revision=revision) if revision else None
     for source in [str(Path(cached).parent), name] if isinstance(cached, str) else [name]:
         try:
-            return _load(source, revision=revision, trust_remote_code=False)
+            return load(source, revision=revision, trust_remote_code=False)
         except (OSError, ValueError, SafetensorError) as error:
             failure = error
     raise PolysparkError(f"cannot load the encoder {name}: {' '.join(str(failure).split())}") from failure

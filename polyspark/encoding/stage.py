@@ -1,10 +1,9 @@
 """Encoding, as the driver sees it: only contexts that are new to the sample go through the encoder."""
 
-from polyspark.encoding.worker import EncoderSpec, EncodeTask, VerbWork, lacking_vectors
+from polyspark.encoding.worker import EncodeTask, Reader, VerbWork, lacking_vectors
 from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
-from polyspark.store.fingerprint import fingerprint
-from polyspark.store.records import InductionRecord, SampleRecord
+from polyspark.store.records import SampleRecord
 from polyspark.store.shards import Shard, Shelf, lacking_from
 
 _CONTEXTS_PER_THREAD = 500  # in one task: enough to batch by length, and little to lose
@@ -14,13 +13,11 @@ Vectors = dict[int, dict[str, Shard]]  # by layer and lemma
 
 
 class Encoding:
-    def __init__(self, job: Job, encoder: EncoderSpec, sample: SampleRecord, before: InductionRecord | None) -> None:
-        self._job, self._encoder, self._sample = job, encoder, sample
-        self._published = before.vectors if before else {}
-        self._shelves = {
-            layer: Shelf(job.folder, f"vectors/layer{layer}-{fingerprint(encoder.identity(layer))}")
-            for layer in job.config.encoder.layers
-        }
+    def __init__(
+        self, job: Job, reader: Reader, shelves: dict[int, str], sample: SampleRecord, published: Vectors
+    ) -> None:
+        self._job, self._reader, self._sample, self._published = job, reader, sample, published
+        self._shelves = {layer: Shelf(job.folder, name) for layer, name in shelves.items()}
         self._keys = {lemma: f"{verb.key} {lemma}" for lemma, verb in sample.verbs.items()}
 
     def stored(self) -> Vectors:
@@ -33,10 +30,12 @@ class Encoding:
 
     def run(self, engine: Engine) -> Vectors:
         tasks = self.tasks(engine.threads)
-        advance = self._job.progress("Encoding", sum(task.new_contexts for task in tasks), "contexts")
+        total = sum(task.new_contexts for task in tasks)
+        advance = self._job.progress("Encoding", total, "contexts")
         for task, _ in engine.map(EncodeTask.run, tasks):
-            self._job.counters.contexts_encoded += task.new_contexts
             advance(task.new_contexts)
+        # A context that several models read counts once.
+        self._job.counters.contexts_encoded = max(self._job.counters.contexts_encoded, total)
         return self.stored()
 
     def tasks(self, threads: int) -> list[EncodeTask]:
@@ -63,9 +62,7 @@ class Encoding:
             _CONTEXTS_PER_THREAD * threads,
         )
         return [
-            EncodeTask(
-                folder, self._encoder, {v: verbs[v] for v in group}, shelves, sum(new[v] for v in group), threads
-            )
+            EncodeTask(folder, self._reader, {v: verbs[v] for v in group}, shelves, sum(new[v] for v in group), threads)
             for group in groups
         ]
 

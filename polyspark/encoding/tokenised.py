@@ -25,7 +25,7 @@ def flatten(encodings: Sequence[Encoding]) -> Tokenised:
     lengths = sizes_of(encodings)
     ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
     offsets = np.fromiter(chain.from_iterable(chain.from_iterable(e.offsets for e in encodings)), np.int64)
-    in_text = [sequence is not None for sequence in encodings[lengths.argmax()].sequence_ids]
+    in_text = [sequence is not None for sequence in encodings[int(lengths.argmax())].sequence_ids]
     frame = (in_text.index(True), in_text[::-1].index(True)) if any(in_text) else (0, 0)
     return Tokenised(ids, offsets[::2], offsets[1::2], lengths, frame)
 

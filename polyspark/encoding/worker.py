@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from polyspark.config import EncoderSettings
 from polyspark.encoding.checkpoint import Checkpoint
+from polyspark.errors import PolysparkError
 from polyspark.store.folder import RunFolder
 from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column
 
@@ -20,6 +22,15 @@ if TYPE_CHECKING:
     from polyspark.encoding.encoder import Encoder
 
 _VERSION = 1
+
+Flags = NDArray[np.bool_]
+
+
+class Reader(Protocol):
+    """What stands for a model on the driver, and makes a row of features for each context on a worker."""
+
+    def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
+        """Which contexts have a row, and the rows for each layer."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +42,24 @@ class EncoderSpec:
     device: str
     precision: str
 
+    @classmethod
+    def of(cls, settings: EncoderSettings, checkpoint: Checkpoint) -> EncoderSpec:
+        for layer in settings.layers:
+            if not 0 <= layer <= checkpoint.depth:
+                raise PolysparkError(
+                    f"encoder.layers: {settings.model} has the layers 0 to {checkpoint.depth}, not {layer}"
+                )
+        return cls(checkpoint, max(settings.layers), settings.device, settings.precision)
+
     def load(self) -> Encoder:
         return _load(self)
+
+    def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
+        spans = list(zip(contexts["start"].to_pylist(), contexts["end"].to_pylist(), strict=True))
+        found = self.load().encode(contexts["text"].to_pylist(), spans, layers, threads=threads)
+        windowed = found.windowed[found.encoded]
+        tables = {n: pa.table({"vector": to_column(each), "windowed": windowed}) for n, each in found.layers.items()}
+        return found.encoded, tables
 
     def identity(self, layer: int | None) -> object:
         """All that a layer's vectors depend on, beyond rounding."""
@@ -53,7 +80,7 @@ class VerbWork(NamedTuple):
     earlier: dict[int, list[Shard]]  # by layer: vectors of the verb's earlier samples
 
 
-def lacking_vectors(folder: RunFolder, verb: VerbWork) -> NDArray[np.bool_]:
+def lacking_vectors(folder: RunFolder, verb: VerbWork) -> Flags:
     """For each context, whether some layer has no earlier vector for it."""
     if not all(verb.earlier.values()):
         return np.ones(verb.contexts.rows, bool)
@@ -65,7 +92,7 @@ def lacking_vectors(folder: RunFolder, verb: VerbWork) -> NDArray[np.bool_]:
 @dataclass(frozen=True)
 class EncodeTask:
     folder: RunFolder
-    encoder: EncoderSpec
+    reader: Reader
     verbs: dict[str, VerbWork]
     shelves: dict[int, Shelf]  # for the layers that these verbs lack
     new_contexts: int
@@ -91,14 +118,10 @@ class EncodeTask:
     def _encode(self, groups: list[pa.Table]) -> dict[int, list[pa.Table]]:
         """By layer, the vectors of each group of contexts."""
         contexts = pa.concat_tables(groups)
-        spans = list(zip(contexts["start"].to_pylist(), contexts["end"].to_pylist(), strict=True))
-        found = self.encoder.load().encode(
-            contexts["text"].to_pylist(), spans, list(self.shelves), threads=self.threads
-        )
-        ids, windowed = contexts["context_id"].filter(found.encoded), found.windowed[found.encoded]
-        bounds = np.append(0, np.cumsum(found.encoded))[np.cumsum([0, *map(len, groups)])]
-        encoded = {}
-        for layer, vectors in found.layers.items():
-            table = pa.table({"context_id": ids, "vector": to_column(vectors), "windowed": windowed})
-            encoded[layer] = [table[start:end] for start, end in pairwise(bounds)]
-        return encoded
+        encoded, tables = self.reader.read(contexts, list(self.shelves), self.threads)
+        ids = contexts["context_id"].filter(encoded)
+        bounds = np.append(0, np.cumsum(encoded))[np.cumsum([0, *map(len, groups)])]
+        return {
+            layer: [table.add_column(0, "context_id", ids)[start:end] for start, end in pairwise(bounds)]
+            for layer, table in tables.items()
+        }

@@ -1,6 +1,9 @@
 """Which engine a stage runs on. The launcher's cluster wins over the config."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from importlib.util import find_spec
 
 from joblib import cpu_count
@@ -35,6 +38,13 @@ def induction_engine(config: Config) -> Engine:
     if submitted:
         settings = settings.model_copy(update={"address": "auto"})
     return RayEngine(settings, device=config.encoder.device)
+
+
+@contextmanager
+def lazily(choose: Callable[[Config], Engine], config: Config) -> Iterator[Callable[[], Engine]]:
+    """One engine for several pieces of work, which is not even imported if none asks for it."""
+    with ExitStack() as started:
+        yield cache(lambda: started.enter_context(closing(choose(config))))
 
 
 def _require(package: str, *, extra: str) -> None:

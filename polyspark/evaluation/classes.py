@@ -1,51 +1,87 @@
 """Global k-means over senses, and how well its clusters match gold classes."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
+from scipy import sparse
 
 from polyspark.config import Evaluate
 from polyspark.corpus.german import ComplexVerb
+from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.fuzzy import best_fuzzy_clusters
 from polyspark.evaluation.gold import VerbClasses
 from polyspark.evaluation.lexicon import Lexicon
-from polyspark.evaluation.metrics import Membership, Scores, bcubed_by_verb, chance, harmonic_mean, membership, scores
-from polyspark.evaluation.results import Result, Score, paired_bootstrap
+from polyspark.evaluation.metrics import Membership, Scores, bcubed_f1, chance, membership, scores
+from polyspark.evaluation.results import Result
 from polyspark.parallel import map_threads
-from polyspark.senses.kmeans import KMeans, Labels, unit_length
+from polyspark.senses.kmeans import KMeans, means, unit_length
 from polyspark.store.fingerprint import seed_for
 
 GOLD_K, TUNED_K = "gold", "tuned on gold"
 _RESTARTS = 3
 
+Degrees: TypeAlias = sparse.csr_array  # senses by classes, the largest first; a sense's sum to 1
+
 
 class SenseSpace:
-    """The senses of some verbs, ready to be clustered."""
+    """The senses of some verbs, ready to be clustered by k-means."""
 
     def __init__(self, lexicon: Lexicon, verbs: Sequence[str], seed: int) -> None:
-        inventory = lexicon.inventory
-        self.verbs, self._seed = verbs, seed
-        self.points = lexicon.vectors if list(inventory.verbs) == verbs else lexicon.vectors[lexicon.rows_of_all(verbs)]
-        if inventory.words is not None:  # the length of a skip-gram vector tells of frequency, not of meaning
-            self.points = unit_length(self.points)
-        self._verb_of_sense = np.repeat(np.arange(len(verbs)), [inventory.verbs[verb].rows for verb in verbs])
-        self._kmeans = KMeans(self.points)
+        self.verbs, self._seed, self._lexicon = verbs, seed, lexicon
+        self._rows = slice(None) if list(lexicon.inventory.verbs) == verbs else lexicon.rows_of_all(verbs)
+        self.verb_of_sense = np.repeat(np.arange(len(verbs)), [lexicon.inventory.verbs[verb].rows for verb in verbs])
+        self.shares = lexicon.shares[self._rows]
+
+    @cached_property
+    def points(self) -> NDArray[np.float32]:
+        points = self._lexicon.vectors[self._rows]
+        # The length of a skip-gram vector tells of frequency, not of meaning.
+        return unit_length(points) if self._lexicon.inventory.words else points
 
     def seed(self, repeat: int) -> int:
         return seed_for(self._seed, f"classes {repeat}")
 
-    def labels(self, k: int, repeat: int = 0) -> Labels:
-        return self._kmeans.fit(k, self.seed(repeat), _RESTARTS)
+    def prepare(self, most_classes: int) -> None:
+        """Whatever all numbers of classes share, before threads ask for it."""
+        _ = self._kmeans
+
+    def natural_k(self) -> int:
+        return max(2, round(math.sqrt(len(self.verbs) / 2)))
+
+    def degrees(self, k: int, repeat: int) -> Degrees:
+        labels = self._kmeans.fit(k, self.seed(repeat), _RESTARTS)
+        return sparse.csr_array((np.ones(len(labels), np.float32), (np.arange(len(labels)), labels)))
+
+    def verb_closeness(self, k: int, repeat: int) -> NDArray[np.float32]:
+        """Verbs by classes, when each verb is one vector: the mean of its senses by their shares."""
+        points = self._pooling() @ self.points
+        points -= points.mean(axis=0)
+        centres = means(points, KMeans(points).fit(k, self.seed(repeat), _RESTARTS))
+        return points @ centres.T - np.square(centres).sum(axis=1) / 2
 
     def clusters(self, k: int, repeat: int) -> Membership:
         """A verb counts once in a cluster, however many of its senses are there."""
-        labels = self.labels(k, repeat)
-        clusters = np.zeros((len(self.verbs), labels.max() + 1), np.float32)
-        clusters[self._verb_of_sense, labels] = 1
-        return clusters
+        return ((self._pooling(np.ones(len(self.shares))) @ self.degrees(k, repeat)).toarray() > 0).astype(np.float32)
+
+    def control(self, like: Membership, k: int, repeat: int) -> Membership:
+        """One vector a verb, put in as many of its nearest clusters as `like` gives that verb."""
+        ranks = np.argsort(np.argsort(-self.verb_closeness(k, repeat), axis=1, kind="stable"), axis=1)
+        return (ranks < like.sum(axis=1, keepdims=True)).astype(np.float32)
+
+    def _pooling(self, weights: NDArray[np.float64] | None = None) -> sparse.csr_array:
+        """Verbs by senses."""
+        weights = self.shares if weights is None else weights
+        return sparse.csr_array((weights.astype(np.float32), (self.verb_of_sense, np.arange(len(weights)))))
+
+    @cached_property
+    def _kmeans(self) -> KMeans:
+        return KMeans(self.points)
 
 
 def subsets(gold: VerbClasses, complex_verbs: dict[str, ComplexVerb]) -> Iterator[tuple[str, VerbClasses]]:
@@ -66,15 +102,19 @@ def fuzzy_baseline(space: SenseSpace, gold: VerbClasses, settings: Evaluate) -> 
 
 def score_classes(
     space: SenseSpace, gold: VerbClasses, settings: Evaluate, baseline: list[Membership] | None
-) -> list[Result]:
-    """At the gold k, at the k with the best printed F1, and (with no `k_choice`) at each k of the sweep."""
-    truth, repeats, senses = membership(space.verbs, gold.classes), range(settings.seeds), len(space.points)
+) -> tuple[list[Result], list[Membership]]:
+    """At the gold k, at the k with the best printed F1, and (with no `k_choice`) at each k of the sweep.
+
+    Also gives each seed's clusters at the gold k.
+    """
+    truth, repeats, senses = membership(space.verbs, gold.classes), range(settings.seeds), len(space.shares)
     gold_k = min(len(gold.classes), senses)
     sweep = (
         sorted({min(k, senses) for k in range(settings.k_range[0], settings.k_range[1] + 1)})
         if settings.k_range
         else []
     )
+    space.prepare(max([gold_k, *sweep]))
     clusters = cache(space.clusters)
 
     def over_seeds(function: Callable[[int, int], Scores], ks: set[int]) -> dict[int, list[Scores]]:
@@ -89,6 +129,7 @@ def score_classes(
     chances = over_seeds(lambda k, repeat: chance(clusters(k, repeat), truth, repeat), set(chosen.values()))
 
     results, coverage = [], len(space.verbs) / len(gold.verbs)
+    found = [clusters(gold_k, repeat) for repeat in repeats]
     for choice, k in [*chosen.items(), *((None, k) for k in sweep)]:
         for metric in measured[k][0]:
             values = [each[metric] for each in measured[k]]
@@ -96,17 +137,14 @@ def score_classes(
             spread = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
             comparison = None
             if baseline and (choice, metric) == (GOLD_K, "bcubed_f1"):
-                ours = _bcubed_of_verbs([clusters(k, repeat) for repeat in repeats], truth)
-                comparison = paired_bootstrap(len(truth), ours, _bcubed_of_verbs(baseline, truth), space.seed(0))
+                comparison = compare_clusterings(found, baseline, truth, space.seed(0))[metric]
             results.append(Result(metric, float(np.mean(values)), coverage, spread, expected, k, choice, comparison))
-    return results
 
-
-def _bcubed_of_verbs(clusterings: list[Membership], truth: Membership) -> Score:
-    """The mean over seeds, as a function of the verbs drawn. The clusterings themselves stay as they are."""
-    by_verb = np.array([bcubed_by_verb(clusters, truth) for clusters in clusterings])
-
-    def score(rows: NDArray[np.intp]) -> float:
-        return float(np.mean([harmonic_mean(*pair) for pair in by_verb[:, :, rows].mean(axis=2)]))
-
-    return score
+    controls = [space.control(found[repeat], gold_k, repeat) for repeat in repeats]
+    for metric, comparison in compare_clusterings(found, controls, truth, space.seed(0)).items():
+        results.append(
+            Result(f"control_{metric}", comparison.baseline_mean, coverage, None, None, gold_k, GOLD_K, comparison)
+        )
+    agreements = [bcubed_f1(a, b) for a, b in combinations(found, 2)]
+    stability = float(np.mean(agreements)) if agreements else None
+    return [*results, Result("stability", stability, coverage, k=gold_k, k_choice=GOLD_K)], found

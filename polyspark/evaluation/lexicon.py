@@ -1,6 +1,6 @@
 """One model's senses and word vectors, which is all that evaluation knows of a model."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,13 @@ class Lexicon:
             self.vectors[self.rows(lemma)] = to_matrix(table["vector"])
             names.append(table.drop_columns("vector"))
         self.senses = pa.concat_tables(names).combine_chunks()
-        self._shares = self.senses["share"].to_numpy()
+        self.shares = self.senses["share"].to_numpy()
+
+    def read(self, verbs: Sequence[str], columns: list[str], verbs_at_once: int) -> Iterator[pa.Table]:
+        """Further columns of the senses."""
+        for start in range(0, len(verbs), verbs_at_once):
+            tables = read_senses(self._folder, self.inventory, verbs[start : start + verbs_at_once], columns)
+            yield pa.concat_tables(tables).combine_chunks()
 
     def rows(self, verb: str) -> slice:
         return slice(self._starts[verb], self._starts[verb] + self.inventory.verbs[verb].rows)
@@ -65,5 +71,5 @@ class Lexicon:
         for verb in found.keys() & self.inventory.verbs.keys():
             pos = self.inventory.pos
             count = found[verb][pos].frequency if pos in found[verb] else 0
-            found[verb][pos] = Entry(self.vectors[self.rows(verb)], self._shares[self.rows(verb)], count)
+            found[verb][pos] = Entry(self.vectors[self.rows(verb)], self.shares[self.rows(verb)], count)
         return found

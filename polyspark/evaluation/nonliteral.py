@@ -1,58 +1,39 @@
 """Telling literal from non-literal uses: naive Bayes on the sentence's words, the verb, and the verb's sense."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from polyspark.encoding.worker import EncoderSpec
 from polyspark.evaluation.labelled import FOLDS, LabelledUse, LabelledUses
 from polyspark.evaluation.lexicon import Lexicon
 from polyspark.evaluation.results import Result, paired_bootstrap
-from polyspark.senses.inducers import Vectors
-from polyspark.senses.kmeans import nearest, unit_length
+from polyspark.senses.kmeans import unit_length
 
 METRICS = ("precision", "recall", "f1")
 
 Flags = NDArray[np.bool_]
-TokenVectors = dict[LabelledUse, Vectors]
 
 
-@dataclass(frozen=True)
-class EncodeUses:
-    encoder: EncoderSpec
-    layers: list[int]
-    uses: Sequence[LabelledUse]
-    threads: int
-
-    def __str__(self) -> str:
-        return "encoding the labelled sentences"
-
-    def run(self) -> dict[int, TokenVectors]:
-        texts = [" ".join(use.forms) for use in self.uses]
-        ends = [len(" ".join(use.forms[: use.position + 1])) for use in self.uses]
-        spans = [(end - len(use.forms[use.position]), end) for use, end in zip(self.uses, ends, strict=True)]
-        found = self.encoder.load().encode(texts, spans, self.layers, threads=self.threads)
-        encoded = [use for use, has_vector in zip(self.uses, found.encoded, strict=True) if has_vector]
-        return {layer: dict(zip(encoded, vectors, strict=True)) for layer, vectors in found.layers.items()}
+def as_contexts(uses: Sequence[LabelledUse]) -> pa.Table:
+    ends = [len(" ".join(use.forms[: use.position + 1])) for use in uses]
+    starts = [end - len(use.forms[use.position]) for use, end in zip(uses, ends, strict=True)]
+    texts = [" ".join(use.forms) for use in uses]
+    return pa.table({"lemma": [use.verb for use in uses], "text": texts, "start": starts, "end": ends})
 
 
-def pick_senses(lexicon: Lexicon, uses: Sequence[LabelledUse], token_vectors: TokenVectors) -> list[int]:
-    """The sense nearest to the use's token vector or, for a model of word vectors, to the mean of its other words."""
-    entries = lexicon.entries({lemma for use in uses for lemma in use.lemmas} if lexicon.inventory.words else ())
+def pick_by_word_vectors(lexicon: Lexicon, uses: Sequence[LabelledUse]) -> list[int]:
+    """Paper 2's rule: the sense nearest to the mean of the sentence's other words."""
+    entries = lexicon.entries({lemma for use in uses for lemma in use.lemmas})
     commonest = {
         lemma: max(found.values(), key=lambda entry: entry.frequency) for lemma, found in entries.items() if found
     }
     words = {lemma: entry.shares @ entry.vectors for lemma, entry in commonest.items()}
 
     def pick(use: LabelledUse) -> int:
-        if use.verb not in lexicon.inventory.verbs:
-            return 0
         senses = lexicon.vectors[lexicon.rows(use.verb)]
-        if use in token_vectors:
-            return int(nearest(token_vectors[use][None], senses)[0])
         context = [words[lemma] for i, lemma in enumerate(use.lemmas) if i != use.position and lemma in words]
         return int(np.argmax(unit_length(senses) @ np.mean(context, axis=0))) if context else 0
 

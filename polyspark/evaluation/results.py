@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_RESAMPLES = 1000
+RESAMPLES = 1000
 
 
 class Comparison(NamedTuple):
@@ -39,7 +39,7 @@ def paired_bootstrap(items: int, model: Score, baseline: Score, seed: int) -> Co
     if ours is None or theirs is None:
         return None
     resampled = (
-        (model(rows), baseline(rows)) for rows in (random.integers(items, size=items) for _ in range(_RESAMPLES))
+        (model(rows), baseline(rows)) for rows in (random.integers(items, size=items) for _ in range(RESAMPLES))
     )
     low, high = np.percentile([a - b for a, b in resampled if a is not None and b is not None], [2.5, 97.5])
     return Comparison(theirs, ours - theirs, float(low), float(high))

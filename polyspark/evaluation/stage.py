@@ -1,34 +1,38 @@
 """The evaluate stage: classes over all targets, and each model's scores on each gold set."""
 
-import math
 from collections import defaultdict
-from contextlib import closing
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from polyspark.adaptive.classes import SubstituteSpace
 from polyspark.config import Config
-from polyspark.encoding.worker import EncoderSpec
-from polyspark.engines.choice import induction_engine
+from polyspark.engines.choice import induction_engine, lazily
 from polyspark.evaluation.classes import SenseSpace, fuzzy_baseline, score_classes, subsets
+from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.figures import QUANTILES, sense_figures
 from polyspark.evaluation.gold import VerbClasses
 from polyspark.evaluation.gold_sets import GoldSets
 from polyspark.evaluation.lexicon import Lexicon
+from polyspark.evaluation.metrics import Membership, membership
 from polyspark.evaluation.neighbours import find_neighbours
-from polyspark.evaluation.nonliteral import EncodeUses, TokenVectors, pick_senses, predict_nonliteral, score_nonliteral
+from polyspark.evaluation.nonliteral import predict_nonliteral, score_nonliteral
 from polyspark.evaluation.plane import lay_out
 from polyspark.evaluation.results import Comparison, Result
+from polyspark.evaluation.senses import score_senses
 from polyspark.evaluation.similarity import predict_similarities, score_similarities
+from polyspark.evaluation.uses import GoldUses
 from polyspark.job import Job
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint, seed_for
 from polyspark.store.layouts import write_layout
 from polyspark.store.records import Classing, Coverage, EvaluationRecord, InductionRecord, Inventory, SampleRecord
 
-_VERSION = 2
-_USES_PER_THREAD = 500
+_VERSION = 3
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _MODEL = {"model": _TEXT, "layer": pa.int64()}
 _SWEEP = (
@@ -41,6 +45,12 @@ _METRICS = (
     | {"chance": _NUMBER, "k_choice": _TEXT, "coverage": _NUMBER, "baseline": _TEXT}
     | dict.fromkeys(Comparison._fields, _NUMBER)
 )
+_COMPARISONS = (
+    _MODEL
+    | {"other": _TEXT, "other_layer": pa.int64()}
+    | dict.fromkeys(["gold", "subset", "metric"], _TEXT)
+    | dict.fromkeys(["other_mean", "gain", "gain_low", "gain_high"], _NUMBER)
+)
 _FIGURES = _MODEL | dict.fromkeys(["senses_per_verb", *QUANTILES], _NUMBER)
 
 
@@ -49,14 +59,25 @@ def evaluation_name(config: Config, golds: GoldSets, sample: SampleRecord, induc
     return f"stages/evaluate-{fingerprint(_VERSION, induction_name, settings, sample.complex_verbs, repr(golds))}.json"
 
 
+def space_of(lexicon: Lexicon, verbs: Sequence[str], seed: int) -> SenseSpace:
+    return (SubstituteSpace if lexicon.inventory.model == "adaptive" else SenseSpace)(lexicon, verbs, seed)
+
+
+class _Clustered(NamedTuple):
+    """A model's classes of a gold set's verbs, at the gold k."""
+
+    inventory: Inventory
+    verbs: tuple[str, ...]
+    by_seed: list[Membership]
+
+
 class Evaluation:
-    def __init__(
-        self, job: Job, golds: GoldSets, sample: SampleRecord, induction: InductionRecord, encoder: EncoderSpec | None
-    ) -> None:
-        self._job, self._golds, self._sample, self._induction, self._encoder = job, golds, sample, induction, encoder
+    def __init__(self, job: Job, golds: GoldSets, sample: SampleRecord, induction: InductionRecord) -> None:
+        self._job, self._golds, self._sample, self._induction = job, golds, sample, induction
         self._rows: list[dict[str, Any]] = []
         self._coverage: list[Coverage] = []
         self._baselines: dict[tuple[object, ...], Any] = {}
+        self._clustered: dict[tuple[str, VerbClasses], list[_Clustered]] = defaultdict(list)
 
     def run(self, name: str) -> EvaluationRecord:
         return self._job.folder.once(name, EvaluationRecord, self._make)
@@ -64,17 +85,20 @@ class Evaluation:
     def _make(self) -> EvaluationRecord:
         job, folder = self._job, self._job.folder
         inventories = [each for each in self._induction.inventories if each.model in job.config.models]
-        token_vectors = self._encode_labelled_uses(inventories)
         advance = job.progress("Evaluating", len(inventories), "models")
         classings, figures = [], []
-        for inventory in inventories:
-            lexicon, variant = Lexicon(folder, inventory), {"model": inventory.model, "layer": inventory.layer}
-            classings.append(self._arrange(lexicon))
-            figures.append(variant | sense_figures(lexicon))
-            self._score_pairs(lexicon)
-            self._score_classes(lexicon)
-            self._score_uses(lexicon, token_vectors.get(inventory.layer, {}))
-            advance(1)
+        with lazily(induction_engine, job.config) as engine:
+            uses = GoldUses(job, engine, self._sample, self._induction)
+            for inventory in inventories:
+                lexicon, variant = Lexicon(folder, inventory), {"model": inventory.model, "layer": inventory.layer}
+                # Shared where the gold's verbs are all the targets.
+                spaces = lru_cache(1)(lambda verbs, lexicon=lexicon: space_of(lexicon, list(verbs), job.config.seed))
+                classings.append(self._arrange(lexicon, spaces(tuple(inventory.verbs))))
+                figures.append(variant | sense_figures(lexicon))
+                self._score_pairs(lexicon)
+                self._score_classes(lexicon, spaces)
+                self._score_uses(lexicon, uses)
+                advance(1)
 
         skipped = Skipped()
         for gold in self._golds.nonliteral:
@@ -89,6 +113,7 @@ class Evaluation:
             coverage=self._coverage,
             metrics=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if not swept], _METRICS),
             sweep=write([row for row, swept in zip(self._rows, in_sweep, strict=True) if swept], _SWEEP),
+            comparisons=write(list(self._compare_models()), _COMPARISONS),
             sense_figures=write(figures, _FIGURES),
             gold_classes={
                 gold.name: dict(zip(gold.labels, map(list, gold.classes), strict=True)) for gold in self._golds.classes
@@ -96,25 +121,31 @@ class Evaluation:
             skipped=skipped,
         )
 
-    def _arrange(self, lexicon: Lexicon) -> Classing:
+    def _arrange(self, lexicon: Lexicon, space: SenseSpace) -> Classing:
         inventory, seed = lexicon.inventory, seed_for(self._job.config.seed, "layout")
-        verb_of_sense = np.repeat(np.arange(len(inventory.verbs)), [shard.rows for shard in inventory.verbs.values()])
-        neighbours, cosines, exact = find_neighbours(lexicon.vectors, verb_of_sense, seed)
+        neighbours, cosines, exact = find_neighbours(lexicon.vectors, space.verb_of_sense, seed)
         places = lay_out(lexicon.vectors, neighbours, seed)
         return Classing(
             model=inventory.model,
             layer=inventory.layer,
-            file=self._form_classes(lexicon),
+            file=self._form_classes(lexicon, space),
             layout=write_layout(self._job.folder, inventory, places, neighbours, cosines),
             exact=exact,
         )
 
-    def _form_classes(self, lexicon: Lexicon) -> str:
-        config, golds, verbs = self._job.config, self._golds.classes, list(lexicon.inventory.verbs)
-        k = config.classes.k or (len(golds[0].classes) if golds else max(2, round(math.sqrt(len(verbs) / 2))))
-        class_ids = pa.array(SenseSpace(lexicon, verbs, config.seed).labels(k) + 1)
+    def _form_classes(self, lexicon: Lexicon, space: SenseSpace) -> str:
+        """A row for each membership: by sense, and a sense's strongest first."""
+        k, golds = self._job.config.classes.k, self._golds.classes
+        if not isinstance(k, int):
+            k = len(golds[0].classes) if golds and k is None else space.natural_k()
+        found = space.degrees(k, 0).tocoo()
+        order = np.lexsort((-found.data, found.row))
+        senses = found.row[order]
+        table = lexicon.senses.drop_columns("share").take(senses)
+        table = table.append_column("class_id", [found.col[order].astype(np.int64) + 1])
+        table = table.append_column("membership", [found.data[order].astype(np.float64)])
         return self._job.folder.write_table(
-            "classes", lexicon.senses.drop_columns("share").append_column("class_id", class_ids)
+            "classes", table.append_column("strongest", [np.diff(senses, prepend=-1) > 0])
         )
 
     def _score_pairs(self, lexicon: Lexicon) -> None:
@@ -125,7 +156,7 @@ class Evaluation:
                 results = score_similarities(gold, predict_similarities(lexicon, gold), theirs, self._job.config.seed)
                 self._add(lexicon, task, gold.name, "all", baseline.model if baseline else "", results)
 
-    def _score_classes(self, lexicon: Lexicon) -> None:
+    def _score_classes(self, lexicon: Lexicon, spaces: Callable[[tuple[str, ...]], SenseSpace]) -> None:
         config, inventory, golds = self._job.config, lexicon.inventory, self._golds.classes
         baseline = self._baseline_of(inventory)
         for gold in golds:
@@ -134,9 +165,8 @@ class Evaluation:
                 Coverage(model=inventory.model, layer=inventory.layer, gold=gold.name, missing=missing)
             )
         cases = [case for gold in golds for case in subsets(gold, self._sample.complex_verbs)]
-        if (
-            config.language == "de" and len(golds) > 1
-        ):  # paper 2 has a file for each particle, and scores them together too
+        # Paper 2 has a file for each particle, and scores them together too.
+        if config.language == "de" and len(golds) > 1:
             cases.append(
                 ("all", VerbClasses("all class files", tuple(members for gold in golds for members in gold.classes)))
             )
@@ -146,7 +176,8 @@ class Evaluation:
             if verbs:
                 comparable = baseline is not None and all(verb in baseline.verbs for verb in verbs)
                 theirs = self._of_baseline(baseline, self._fuzzy, gold, verbs) if baseline and comparable else None
-                results = score_classes(SenseSpace(lexicon, list(verbs), config.seed), gold, config.evaluate, theirs)
+                results, by_seed = score_classes(spaces(verbs), gold, config.evaluate, theirs)
+                self._clustered[subset, gold].append(_Clustered(inventory, verbs, by_seed))
             self._add(
                 lexicon, "classes", gold.name, subset, f"fuzzy c-means on {baseline.model}" if baseline else "", results
             )
@@ -155,41 +186,31 @@ class Evaluation:
         config = self._job.config
         return fuzzy_baseline(SenseSpace(lexicon, list(verbs), config.seed), gold, config.evaluate)
 
-    def _score_uses(self, lexicon: Lexicon, token_vectors: TokenVectors) -> None:
+    def _compare_models(self) -> Iterator[dict[str, Any]]:
+        """Every two, on the verbs that both cover."""
+        for (subset, gold), models in self._clustered.items():
+            for a, b in combinations(models, 2):
+                if not (verbs := sorted(set(a.verbs) & set(b.verbs))):
+                    continue
+                ours, theirs = ([each[np.isin(model.verbs, verbs)] for each in model.by_seed] for model in (a, b))
+                names = a.inventory.model, a.inventory.layer, b.inventory.model, b.inventory.layer, gold.name, subset
+                found = compare_clusterings(ours, theirs, membership(verbs, gold.classes), self._job.config.seed)
+                for metric, comparison in found.items():
+                    yield dict(zip(_COMPARISONS, (*names, metric, *comparison), strict=True))
+
+    def _score_uses(self, lexicon: Lexicon, uses: GoldUses) -> None:
         seed = self._job.config.seed
         for gold in self._golds.nonliteral:
             if (gold.name,) not in self._baselines:  # the same for every model with one sense a verb
                 self._baselines[gold.name,] = predict_nonliteral(gold, [0] * len(gold.uses), seed)
-            senses, theirs = pick_senses(lexicon, gold.uses, token_vectors), self._baselines[gold.name,]
-            ours = predict_nonliteral(gold, senses, seed) if np.any(senses) else theirs
-            self._add(
-                lexicon,
-                "nonliteral",
-                gold.name,
-                "all",
-                "one sense",
-                score_nonliteral(gold, lexicon, ours, theirs, seed),
-            )
-
-    def _encode_labelled_uses(self, inventories: list[Inventory]) -> dict[int | None, TokenVectors]:
-        """Only where an encoder's model has senses to choose from."""
-        choosing = [each for each in inventories if each.layer is not None]
-        verbs = {verb for each in choosing for verb, shard in each.verbs.items() if shard.rows > 1}
-        uses = [use for gold in self._golds.nonliteral for use in gold.uses if use.verb in verbs]
-        vectors: dict[int | None, TokenVectors] = defaultdict(dict)
-        if uses and self._encoder is not None:
-            with closing(induction_engine(self._job.config)) as engine:
-                size, layers = _USES_PER_THREAD * engine.threads, self._job.config.encoder.layers
-                tasks = [
-                    EncodeUses(self._encoder, layers, uses[n : n + size], engine.threads)
-                    for n in range(0, len(uses), size)
-                ]
-                advance = self._job.progress("Encoding the gold", len(uses), "contexts")
-                for task, found in engine.map(EncodeUses.run, tasks):
-                    for layer in layers:
-                        vectors[layer] |= found[layer]
-                    advance(len(task.uses))
-        return vectors
+            senses, theirs = uses.senses_of_labelled(lexicon, gold), self._baselines[gold.name,]
+            ours = predict_nonliteral(gold, senses.tolist(), seed) if np.any(senses) else theirs
+            results = score_nonliteral(gold, lexicon, ours, theirs, seed)
+            self._add(lexicon, "nonliteral", gold.name, "all", "one sense", results)
+        for tagged in self._golds.senses:
+            verbs = uses.tagged_verbs(lexicon, tagged)
+            results = score_senses(list(verbs.values()), len(verbs) / max(len(tagged.words), 1), seed)
+            self._add(lexicon, "senses", tagged.name, "all", "one sense", results)
 
     def _baseline_of(self, inventory: Inventory) -> Inventory | None:
         wanted = self._job.config.baseline_of(inventory.model), inventory.layer
@@ -211,5 +232,6 @@ class Evaluation:
             "subset": subset,
         }
         for result in results:
-            compared = {"baseline": baseline, **result.comparison._asdict()} if result.comparison else {}
+            name = "the control" if result.metric.startswith("control_") else baseline
+            compared = {"baseline": name, **result.comparison._asdict()} if result.comparison else {}
             self._rows.append(common | result._asdict() | compared)

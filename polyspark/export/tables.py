@@ -26,15 +26,20 @@ class Rows(NamedTuple):
 
 def senses(run: Run, inventory: Inventory) -> Rows:
     def parts() -> Iterator[pa.Table]:
+        columns = ["share", "context_ids", *inventory.described_by, "vector"]
         for lemmas in _groups(inventory.verbs, _SENSES_AT_ONCE):
-            table = pa.concat_tables(read_senses(run.folder, inventory, lemmas, ["share", "context_ids", "vector"]))
+            table = pa.concat_tables(read_senses(run.folder, inventory, lemmas, columns))
+            for name in inventory.described_by:
+                table = table.set_column(4, name, pc.binary_join(table[name], " "))
             yield table.set_column(3, "contexts", pc.list_value_length(table["context_ids"])).combine_chunks()
 
     return Rows(sum(shard.rows for shard in inventory.verbs.values()), parts())
 
 
 def classes(run: Run, inventory: Inventory) -> Rows:
-    table = run.classes(inventory.model, inventory.layer).select(["class_id", "lemma", "sense_id"])
+    table = run.classes(inventory.model, inventory.layer).select(
+        ["class_id", "lemma", "sense_id", *["membership"] * (inventory.model == "adaptive")]
+    )
     return Rows(len(table), iter([table.sort_by("class_id")]))
 
 

@@ -26,6 +26,7 @@ class Sense(TypedDict):
     sense_id: str
     share: float
     contexts: int
+    substitutes: list[str]
     class_id: int | None
     forms: dict[str, int]
     corpora: dict[str, int]
@@ -76,7 +77,9 @@ class Profiler:
     def __init__(self, run: Run, inventory: Inventory, lemmas: Sequence[str], detail: Detail) -> None:
         self.inventory, self._counts, self._detail = inventory, run.sample.counts, detail
         shards = (inventory.verbs[lemma] for lemma in lemmas if lemma in inventory.verbs)
-        self._senses: Iterator[pa.Table] = read_shards(run.folder, shards, ["share", "context_ids"])
+        self._senses: Iterator[pa.Table] = read_shards(
+            run.folder, shards, ["share", "context_ids", *inventory.described_by]
+        )
         # A run may stop before its evaluation, and a baseline that `models` does not list has no classes.
         evaluation = run.evaluation if "evaluate" in run.manifest.stages else None
         self._golds = evaluation.gold_classes if evaluation else {}
@@ -96,11 +99,13 @@ class Profiler:
         classes = self.layout.classes_of(lemma) if self.layout else None
         nearest = self.layout.nearest(lemma, self._detail.nearest) if self.layout else None
         all_forms = _total(forms)
+        substitutes = stored["substitutes"].to_pylist() if self.inventory.described_by else [[]] * size
         senses = [
             Sense(
                 sense_id=sense_id(lemma, number),
                 share=round(shares[n], 4),
                 contexts=int(sizes[n]),
+                substitutes=substitutes[n],
                 class_id=classes[n] if classes else None,
                 forms=forms[n],
                 corpora=corpora[n],

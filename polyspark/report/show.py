@@ -21,7 +21,9 @@ def print_profile(profile: Profile) -> None:
     rows = [Text.assemble(plain(profile["lemma"], "bold"), f": {found}; {uses}"), *_splits(profile)]
     rows += [_headed("gold", f"{', '.join(labels)} ({gold})") for gold, labels in profile["gold_classes"].items()]
     for sense in senses:
-        rows += [Text(), _heading(sense), *_splits(sense)]
+        rows += [Text(), _heading(sense)]
+        rows += [_headed("like", ", ".join(sense["substitutes"]), "green")] if sense["substitutes"] else []
+        rows += _splits(sense)
         if form := sense["mostly_form"]:
             share, usual = (each["forms"][form] / each["contexts"] for each in (sense, profile))
             warning = f"mostly one form: {share:.0%} “{form}”, against {usual:.0%} in all senses"

@@ -27,10 +27,17 @@ METRIC_NAMES = {
 _TASK_METRICS = {
     "classes": METRIC_NAMES,
     "similarity": {"spearman": "ρ, mean vector", "spearman_maxsim": "ρ, MaxSim", "spearman_avgsim": "ρ, AvgSim"},
+    "senses": {
+        "ari": "ARI",
+        "bcubed_f1": "B-Cubed",
+        "v_measure": "V-measure",
+        "paired_f1": "paired F",
+        "inflection_ari": "ARI with form",
+    },
     "nonliteral": {"precision": "precision", "recall": "recall", "f1": "F1"},
 }
 _TASK_METRICS["compositionality"] = _TASK_METRICS["similarity"]
-_COMPARED = {"classes": "bcubed_f1", "nonliteral": "f1"}
+_COMPARED = {"classes": "bcubed_f1", "nonliteral": "f1", "senses": "ari"}
 _DETAILS = ("mpur", "wacc", "mean_cluster_size")
 _WITHOUT_CHANCE = ("clusters_per_verb", "mean_cluster_size", *_TASK_METRICS["similarity"])
 
@@ -78,7 +85,15 @@ def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
     for row in run.metrics().to_pylist():
         group = groups[row["task"], row["gold"], row["subset"], row["k_choice"]]
         group[variant_name(row["model"], row["layer"])][row["metric"]] = row
-    tables = [_score_table(run, *key, models, details=details) for key, models in groups.items()]
+    tables = []
+    for (task, gold, subset, k_choice), models in groups.items():
+        tables.append(_score_table(run, task, gold, subset, k_choice, models, details=details))
+        if (task, k_choice) == ("classes", "gold"):
+            tables.append(_fairness_table(run, gold, subset, models))
+        elif task == "senses":
+            found = max(models.values(), key=len)
+            cells = [Cell(_short(found.get(metric, {}).get("baseline_mean"))) for metric in _TASK_METRICS[task]]
+            tables[-1].rows["one sense"] = cells + [Cell("-")] * (len(tables[-1].headings) - len(cells))
 
     rows = {}
     for row in run.sense_figures().to_pylist():
@@ -116,16 +131,53 @@ def _score_table(
             rows[model].append(cell)
         rows[model].append(Cell(f"{main['coverage']:.1%}"))
         if baselines:
-            interval = f"{_short(main['gain_low'], '+.3f')} to {_short(main['gain_high'], '+.3f')}"
-            rows[model].append(Cell(_short(main["gain"], "+.3f"), interval if main["baseline"] else ""))
+            rows[model].append(_gain_cell(main))
 
     choice = {None: "", "gold": ", at the gold number of classes"}.get(k_choice, f", at the best k ({k_choice})")
-    title = f"{gold}{'' if subset == 'all' else f', verbs in {subset}-'}: {task}{choice}"
-    notes = {"classes": ["mean ±deviation over seeds, and chance"], "nonliteral": ["beside chance"]}.get(task, [])
+    title = f"{gold}{_of_subset(subset)}: {task}{choice}"
+    notes = {
+        "classes": ["mean ±deviation over seeds, and chance"],
+        "nonliteral": ["beside chance"],
+        "senses": ["means over words, beside chance"],
+    }.get(task, [])
     if baselines:
         notes.append(f"gain in {names[compared]} over {' or '.join(baselines)}, with its 95% interval")
     headings = [*["k"] * bool(k_choice), *names.values(), "coverage", *["gain"] * bool(baselines)]
     return ScoreTable(title, headings, rows, "; ".join(notes), sorted(sources))
+
+
+def _fairness_table(run: Run, gold: str, subset: str, models: dict[str, dict[str, Any]]) -> ScoreTable:
+    best = max(models, key=lambda model: models[model].get("bounded_f1", {}).get("mean", 0))
+    behind: dict[str, dict[str, Any]] = {}
+    for row in run.comparisons().to_pylist():
+        first, second = variant_name(row["model"], row["layer"]), variant_name(row["other"], row["other_layer"])
+        if (row["gold"], row["subset"], row["metric"]) == (gold, subset, "bounded_f1") and best in (first, second):
+            turned = {"gain": -row["gain"], "gain_low": -row["gain_high"], "gain_high": -row["gain_low"]}
+            behind |= {second: turned} if first == best else {first: row}
+    rows = {
+        model: [
+            *(_gain_cell(found.get(f"control_{metric}")) for metric in ("bounded_f1", "bcubed_f1")),
+            _gain_cell(behind.get(model)),
+            Cell(_short(found.get("stability", {}).get("mean"))),
+        ]
+        for model, found in models.items()
+    }
+    headings = ["bounded F1 over control", "B-Cubed over control", "bounded F1 over the best", "stability"]
+    caption = (
+        f"95% intervals. The control has one vector {_for_each(run)}, in as many classes as the model gives it. "
+        "Stability is B-Cubed between two seeds."
+    )
+    return ScoreTable(f"{gold}{_of_subset(subset)}: do the senses help?", headings, rows, caption, [])
+
+
+def _of_subset(subset: str) -> str:
+    return "" if subset == "all" else f", verbs in {subset}-"
+
+
+def _gain_cell(row: dict[str, Any] | None) -> Cell:
+    if row is None or row["gain"] is None:
+        return Cell("-")
+    return Cell(_short(row["gain"], "+.3f"), f"{_short(row['gain_low'], '+.3f')} to {_short(row['gain_high'], '+.3f')}")
 
 
 def _score_cell(row: dict[str, Any] | None) -> Cell:

@@ -32,7 +32,7 @@ class Disambiguator:
     def __init__(self, run: Run, inventory: Inventory) -> None:
         self._run, self._inventory = run, inventory
         classes = WordClasses("VERB", "NOUN", "ADJ", inventory.pos)
-        self._picker = picker_of(run, inventory, run.config()).reading({_UNTAGGED: classes})
+        self._picker = picker_of(run.config(), run.induction, inventory).reading({_UNTAGGED: classes})
 
     def __call__(
         self, texts: Sequence[str], starts: Sequence[int], ends: Sequence[int], lemmas: Sequence[str | None]

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from polyspark.adaptive.words import dictionary_version
 from polyspark.config import Config, ModelName, SenseSettings
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
@@ -18,7 +20,7 @@ from polyspark.senses.verb_kmeans import cluster_verb
 from polyspark.senses.word2vec import read_vectors
 from polyspark.senses.wordnet import WORDNET_POS, sense_count
 from polyspark.store.fingerprint import seed_for
-from polyspark.store.shards import Shard
+from polyspark.store.shards import Shard, to_matrix
 
 _RANDOM_WIDTH = 768
 _RESTARTS = 10
@@ -27,13 +29,14 @@ _RESTARTS = 10
 class Verb(NamedTuple):
     lemma: str
     contexts: Shard
-    vectors: Vectors | None  # its token vectors in `context_id` order, for a model that asks for them
+    features: pa.Table | None  # what the encoder made of its contexts, in `context_id` order, for a model that asks
 
 
 class Senses(NamedTuple):
     vectors: Vectors  # the commonest sense first
     labels: Labels | None = None  # the sense of each token vector, or else of each context; None if there is only one
     shares: NDArray[np.float64] | None = None  # None: by the labels
+    columns: Mapping[str, pa.Array] = {}  # whatever else the model stores for each sense
 
 
 def ranked(vectors: Vectors, labels: Labels, weights: NDArray[np.integer]) -> Senses:
@@ -100,10 +103,11 @@ class MultiPrototype:
         return map_threads(self._senses, verbs, threads)
 
     def _senses(self, verb: Verb) -> Senses | None:
-        if verb.vectors is None or not len(verb.vectors):
+        if verb.features is None or not len(verb.features):
             return None
-        labels = self._cluster(verb.lemma, verb.vectors, seed_for(self.seed, verb.lemma))
-        return Senses(means(verb.vectors, labels), labels)
+        vectors = to_matrix(verb.features["vector"])
+        labels = self._cluster(verb.lemma, vectors, seed_for(self.seed, verb.lemma))
+        return Senses(means(vectors, labels), labels)
 
     def _cluster(self, lemma: str, vectors: Vectors, seed: int) -> Labels:
         if self.method is not None:
@@ -131,6 +135,8 @@ def settings_of(name: ModelName, config: Config) -> object:
     if name == "static":
         info = stat(str(config.static.vectors))
         return info.base_name, info.size, info.mtime_ns, config.targets.pos
+    if name == "adaptive":
+        return config.adaptive.model_dump(), config.senses.most, config.language, dictionary_version()
     if name == "mpro":
         if method := mpro_method(config):
             return config.seed, method, config.senses.model_dump(exclude={"mssg_lambda", "crp_gamma"})

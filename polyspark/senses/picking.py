@@ -4,27 +4,24 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from polyspark.adaptive.model import RULE, Adaptive
+from polyspark.adaptive.reading import SubstituteReader
 from polyspark.config import SKIPGRAM_MODELS, Config
 from polyspark.corpus.formats import WordClasses
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
-from polyspark.senses.inducers import Vectors
 from polyspark.senses.kmeans import Labels, nearest
 from polyspark.skipgram.models import WordVectors, load_model
 from polyspark.skipgram.vocabulary import IndexRecord
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import Inventory
+from polyspark.store.records import InductionRecord, Inventory
 from polyspark.store.senses import sense_id
 from polyspark.store.shards import Shard, read_shards, to_matrix
-
-if TYPE_CHECKING:
-    from polyspark.run import Run
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,7 @@ class Picker:
     inventory: Inventory
     encoder: EncoderSpec | None = None
     word_vectors: WordVectors | None = None
+    adaptive: tuple[SubstituteReader, Adaptive] | None = None
 
     def reading(self, classes: dict[str, WordClasses]) -> Picker:
         """Also for uses from these corpora."""
@@ -55,45 +53,65 @@ class Picker:
         rows, shards = np.zeros(len(uses), np.int64), self.inventory.verbs
         lemmas = uses["lemma"].to_pylist()
         undecided = np.flatnonzero([shards[lemma].rows > 1 for lemma in lemmas])
-        if self.encoder and len(undecided):
+        features = None
+        if self.adaptive and len(undecided):
+            features = self.adaptive[0].beside_mask(uses.take(undecided), threads)
+        elif self.encoder and len(undecided):
             assert self.inventory.layer is not None
-            texts, starts, ends = (uses[name].take(undecided).to_pylist() for name in ("text", "start", "end"))
-            spans, layer = list(zip(starts, ends, strict=True)), self.inventory.layer
-            found = self.encoder.load().encode(texts, spans, [layer], threads=threads)
-            undecided, vectors = undecided[found.encoded], found.layers[layer]  # the others get the commonest sense
+            encoded, tables = self.encoder.read(uses.take(undecided), [self.inventory.layer], threads)
+            undecided, features = undecided[encoded], tables[self.inventory.layer]  # the others get the commonest sense
         by_verb: dict[str, list[int]] = {}
         for position, use in enumerate(undecided.tolist()):
             by_verb.setdefault(lemmas[use], []).append(position)
         for lemma, positions in by_verb.items():
-            senses, own = _sense_vectors(self.folder, shards[lemma]), undecided[positions]
-            if self.word_vectors:
-                rows[own] = self.word_vectors.label(lemma, uses.take(own), senses)
-            else:
-                rows[own] = nearest(vectors[positions], senses)
+            own = undecided[positions]
+            rows[own] = self._label(lemma, uses.take(own) if features is None else features.take(positions))
         return rows
 
+    def _label(self, lemma: str, features: pa.Table) -> Labels:
+        shard = self.inventory.verbs[lemma]
+        if self.adaptive:
+            return self.adaptive[1].label(lemma, features, _senses(self.folder, shard, *RULE))
+        senses = to_matrix(_senses(self.folder, shard, "vector")["vector"])
+        if self.word_vectors:
+            return self.word_vectors.label(lemma, features, senses)
+        return nearest(to_matrix(features["vector"]), senses)
 
-def picker_of(run: Run, inventory: Inventory, config: Config) -> Picker:
-    induction = run.induction
+
+@dataclass(frozen=True)
+class PickTask:
+    picker: Picker
+    uses: pa.Table
+    start: int  # among all the uses
+    threads: int
+
+    def __str__(self) -> str:
+        return f"choosing senses of {', '.join(self.uses['lemma'].unique().to_pylist())}"
+
+    def run(self) -> Labels:
+        return self.picker.pick(self.uses, self.threads)
+
+
+def picker_of(config: Config, induction: InductionRecord, inventory: Inventory) -> Picker:
+    folder, settings = RunFolder(config.output), config.encoder
     if all(shard.rows == 1 for shard in inventory.verbs.values()):
-        return Picker(run.folder, inventory)
+        return Picker(folder, inventory)
     if inventory.model in SKIPGRAM_MODELS:
         assert induction.index is not None
-        index = run.folder.require_record(induction.index, IndexRecord)
-        return Picker(
-            run.folder, inventory, word_vectors=load_model(inventory.model, config, index, induction.trainings)
-        )
-    settings = config.encoder
+        index = folder.require_record(induction.index, IndexRecord)
+        return Picker(folder, inventory, word_vectors=load_model(inventory.model, config, index, induction.trainings))
     assert induction.encoder is not None
     checkpoint = find_checkpoint(settings.model_copy(update={"revision": induction.encoder.partition("@")[2] or None}))
     if checkpoint.identity != induction.encoder:
         raise PolysparkError(f"encoder.model: {settings.model} is no longer the encoder that made this run's senses")
-    return Picker(
-        run.folder, inventory, EncoderSpec(checkpoint, max(settings.layers), settings.device, settings.precision)
-    )
+    if inventory.model == "adaptive":
+        return Picker(
+            folder, inventory, adaptive=(SubstituteReader.of(config, checkpoint), Adaptive.of(config, checkpoint))
+        )
+    return Picker(folder, inventory, EncoderSpec.of(settings, checkpoint))
 
 
 @lru_cache(maxsize=2048)
-def _sense_vectors(folder: RunFolder, shard: Shard) -> Vectors:
-    [table] = read_shards(folder, [shard], ["vector"])
-    return to_matrix(table["vector"])
+def _senses(folder: RunFolder, shard: Shard, *columns: str) -> pa.Table:
+    [table] = read_shards(folder, [shard], list(columns))
+    return table

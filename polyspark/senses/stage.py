@@ -4,6 +4,9 @@ from contextlib import closing
 
 import pyarrow.compute as pc
 
+from polyspark.adaptive.model import Adaptive
+from polyspark.adaptive.reading import SubstituteReader
+from polyspark.adaptive.words import lemma_of
 from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, TOKEN_VECTOR_MODELS, ModelName
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.stage import Encoding, Vectors
@@ -36,11 +39,13 @@ class Models:
     def __init__(self, job: Job) -> None:
         config = job.config
         self.skipgram = [name for name in config.induced_models if name in SKIPGRAM_MODELS]
-        self.encoder = None
-        if any(name in ENCODER_MODELS for name in config.models):
-            settings = config.encoder
-            checkpoint = find_checkpoint(settings)
-            self.encoder = EncoderSpec(checkpoint, max(settings.layers), settings.device, settings.precision)
+        self.checkpoint = self.encoder = self.substitutes = None
+        if any(name in (*ENCODER_MODELS, "adaptive") for name in config.models):
+            self.checkpoint = find_checkpoint(config.encoder)
+        if self.checkpoint and any(name in ENCODER_MODELS for name in config.models):
+            self.encoder = EncoderSpec.of(config.encoder, self.checkpoint)
+        if self.checkpoint and "adaptive" in config.models:
+            self.substitutes = SubstituteReader.of(config, self.checkpoint)
         self.settings = {name: settings_of(name, config) for name in config.induced_models}
 
 
@@ -56,25 +61,33 @@ class Induction:
         for name, settings in models.settings.items():
             encoder = models.encoder if name in ENCODER_MODELS else None
             trained = model_key(name, config, index, sample) if index and name in SKIPGRAM_MODELS else None
+            read = models.substitutes.identity() if models.substitutes and name == "adaptive" else None
             for layer in config.encoder.layers if encoder else [None]:
-                key = fingerprint(_VERSION, settings, trained, encoder and encoder.identity(layer))
+                key = fingerprint(_VERSION, settings, trained, encoder.identity(layer) if encoder else read)
                 self.shelves[name, layer] = Shelf(job.folder, f"senses/{name}-{key}")
         self._key = fingerprint([verb.key for verb in sample.verbs.values()], [s.name for s in self.shelves.values()])
         unchanged = published if before and before.key == self._key else None
         self.name = unchanged or f"stages/induce-{fingerprint(self._key, published)}.json"
         self.trainings = trainings(config, index, sample, models.skipgram) if index else {}
-        self.encoding = None
-        if models.encoder and any(name in TOKEN_VECTOR_MODELS for name in models.settings):
-            self.encoding = Encoding(job, models.encoder, sample, before)
+        # By what they make. Substitutes have no layers, and are filed as if of one.
+        self.encodings: dict[str, Encoding] = {}
+        if (encoder := models.encoder) and any(name in TOKEN_VECTOR_MODELS for name in models.settings):
+            shelves = {n: f"vectors/layer{n}-{fingerprint(encoder.identity(n))}" for n in config.encoder.layers}
+            self.encodings["vectors"] = Encoding(job, encoder, shelves, sample, before.vectors if before else {})
+        if reader := models.substitutes:
+            shelves = {0: f"vectors/substitutes-{fingerprint(reader.identity())}"}
+            earlier = {0: before.substitutes} if before else {}
+            self.encodings["substitutes"] = Encoding(job, reader, shelves, sample, earlier)
 
     def run(self) -> InductionRecord:
         if self._before and self._before.key == self._key:
             return self._before
         return self._job.folder.once(self.name, InductionRecord, self._make)
 
-    def inputs(self, variant: Variant, vectors: Vectors) -> dict[str, VerbInput]:
+    def inputs(self, variant: Variant, encoded: dict[str, Vectors]) -> dict[str, VerbInput]:
         name, layer = variant
-        shards = vectors[layer] if name in TOKEN_VECTOR_MODELS and layer is not None else {}
+        source = "substitutes" if name == "adaptive" else "vectors" if name in TOKEN_VECTOR_MODELS else None
+        shards = encoded[source][layer or 0] if source else {}
         return {
             lemma: VerbInput(fingerprint(verb.key, shards.get(lemma)), verb.shard, shards.get(lemma))
             for lemma, verb in self._sample.verbs.items()
@@ -85,20 +98,24 @@ class Induction:
         models: dict[Variant, SenseModel] = {
             (name, layer): build_paper1_model(name, job.config, list(sample.verbs), encoder, layer)
             for name, layer in self.shelves
-            if name not in SKIPGRAM_MODELS
+            if name not in (*SKIPGRAM_MODELS, "adaptive")
         }
+        if reader := self._models.substitutes:
+            lemma_of("word", job.config.language)  # refuses an unknown language now, not after the encoding
+            models["adaptive", None] = Adaptive.of(job.config, reader.checkpoint)
         with closing(induction_engine(job.config)) as engine:
-            vectors = self.encoding.run(engine) if self.encoding else {}
+            encoded = {source: encoding.run(engine) for source, encoding in self.encodings.items()}
             if self._index:
                 index = job.folder.require_record(self._index, IndexRecord)
                 trained = SkipGramModels(job, engine, index, sample).build(self._models.skipgram)
                 models |= {(name, None): trained[name] for name in self._models.skipgram}
-            inventories = self._induce(engine, models, vectors)
+            inventories = self._induce(engine, models, encoded)
         lineages, updates = number_senses(job.folder, inventories, self._before)
         record = InductionRecord(
             key=self._key,
-            encoder=encoder.checkpoint.identity if encoder else None,
-            vectors=vectors,
+            encoder=self._models.checkpoint.identity if self._models.checkpoint else None,
+            vectors=encoded.get("vectors", {}),
+            substitutes=encoded.get("substitutes", {}).get(0, {}),
             inventories=inventories,
             index=self._index,
             trainings=self.trainings,
@@ -110,8 +127,10 @@ class Induction:
         self._tally(sample, record)
         return record
 
-    def _induce(self, engine: Engine, models: dict[Variant, SenseModel], vectors: Vectors) -> list[Inventory]:
-        tasks, inputs = [], {variant: self.inputs(variant, vectors) for variant in self.shelves}
+    def _induce(
+        self, engine: Engine, models: dict[Variant, SenseModel], encoded: dict[str, Vectors]
+    ) -> list[Inventory]:
+        tasks, inputs = [], {variant: self.inputs(variant, encoded) for variant in self.shelves}
         for variant, shelf in self.shelves.items():
             stock = shelf.stock()
             pending = [(lemma, verb) for lemma, verb in inputs[variant].items() if verb.key not in stock]
@@ -138,14 +157,13 @@ class Induction:
     def _tally(self, sample: SampleRecord, record: InductionRecord) -> None:
         config = self._job.config
         shards = next(iter(record.vectors.values()), {})
-        flags = read_shards(self._job.folder, shards.values(), ["windowed"])
-        for (lemma, shard), table in zip(shards.items(), flags, strict=True):
+        for lemma, shard in (shards or record.substitutes).items():
             record.skipped.add(
                 "contexts whose target has no word piece", sample.verbs[lemma].shard.rows - shard.rows, lemma
             )
-            record.notes.add(
-                "contexts too long for the encoder, seen through a window", pc.sum(table["windowed"]).as_py(), lemma
-            )
+        for lemma, table in zip(shards, read_shards(self._job.folder, shards.values(), ["windowed"]), strict=True):
+            windowed = pc.sum(table["windowed"]).as_py()
+            record.notes.add("contexts too long for the encoder, seen through a window", windowed, lemma)
         for model, verbs in {inventory.model: inventory.verbs for inventory in record.inventories}.items():
             for lemma in sample.verbs:
                 record.skipped.add(f"{config.targets.pos}s without a {model} vector", lemma not in verbs, lemma)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from polyspark.senses.kmeans import Labels
 from polyspark.senses.models import SenseModel, Senses, Verb
-from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column, to_matrix
+from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column
 
 
 class VerbInput(NamedTuple):
@@ -32,14 +32,12 @@ class InduceTask:
         folder = self.shelf.folder
         folder.check_from_worker()
         shards = {lemma: verb.vectors for lemma, verb in self.verbs.items() if verb.vectors}
-        stored = dict(zip(shards, read_shards(folder, shards.values(), ["context_id", "vector"]), strict=True))
-        verbs = [
-            Verb(lemma, verb.contexts, to_matrix(stored[lemma]["vector"]) if stored else None)
-            for lemma, verb in self.verbs.items()
-        ]
+        stored = dict(zip(shards, read_shards(folder, shards.values()), strict=True))
+        verbs = [Verb(lemma, verb.contexts, stored.get(lemma)) for lemma, verb in self.verbs.items()]
         induced = list(self.model.induce(verbs, self.threads))
 
-        no_senses = Senses(np.empty((0, next((s.vectors.shape[1] for s in induced if s), 1)), np.float32))
+        like = next(filter(None, induced), Senses(np.empty((0, 1), np.float32)))  # one file has one schema
+        no_senses = Senses(like.vectors[:0], columns={name: column[:0] for name, column in like.columns.items()})
         tables = {}
         for (lemma, verb), senses in zip(self.verbs.items(), induced, strict=True):
             ids = read_ids(folder, verb.contexts)
@@ -60,5 +58,6 @@ def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: La
             "share": pa.array(shares, pa.float64()),
             "vector": to_column(senses.vectors),
             "context_ids": pa.array(members, pa.list_(pa.int64())),
+            **senses.columns,
         }
     )

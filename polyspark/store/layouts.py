@@ -37,7 +37,8 @@ class Layout:
         self._folder, self._inventory, self.classing = folder, inventory, classing
         self._lemmas, self._starts = list(inventory.verbs), _starts(inventory)
         self._positions = {lemma: position for position, lemma in enumerate(self._lemmas)}
-        self.class_ids: NDArray[np.int64] = folder.read_table(classing.file, ["class_id"])["class_id"].to_numpy()
+        memberships = folder.read_table(classing.file, ["class_id", "strongest"])
+        self.class_ids: NDArray[np.int64] = memberships["class_id"].filter(memberships["strongest"]).to_numpy()
         self._group = -1
 
     def places(self) -> NDArray[np.float32]:

@@ -38,6 +38,11 @@ class Inventory(BaseModel):
     numbers: dict[str, list[int]] = {}  # of each verb's senses, row by row: 3 stands for the id `verb#3`
     words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
 
+    @property
+    def described_by(self) -> list[str]:
+        """The columns that say in words what a sense means."""
+        return ["substitutes"] if self.model == "adaptive" else []
+
 
 class Update(BaseModel):
     """How the senses differ from those published before."""
@@ -53,6 +58,7 @@ class InductionRecord(BaseModel):
     key: str  # of the sample and the settings; the sense ids also depend on what was published before
     encoder: str | None
     vectors: dict[int, dict[str, Shard]]
+    substitutes: dict[str, Shard]  # what `adaptive` read
     inventories: list[Inventory]
     index: str | None  # for skip-gram models: the name of its record, and the folder of each training
     trainings: dict[str, str]
@@ -82,6 +88,7 @@ class EvaluationRecord(BaseModel):
     coverage: list[Coverage]
     metrics: str
     sweep: str
+    comparisons: str
     sense_figures: str
     gold_classes: dict[str, dict[str, list[str]]]  # the verbs, by gold set and class
     skipped: Skipped

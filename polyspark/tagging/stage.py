@@ -54,7 +54,9 @@ def tag_corpus(
         location.startswith(f"{config.corpora[0].path}/") and not location.startswith(f"{config.output}/")
     ):
         raise PolysparkError(f"{location}: the output and the corpus must not lie in one another")
-    picker = picker_of(run, inventory, config).reading({file.corpus.name: file.word_classes for file in files})
+    picker = picker_of(config, run.induction, inventory).reading(
+        {file.corpus.name: file.word_classes for file in files}
+    )
     settings = fingerprint(_VERSION, inventory.model_dump(), out.format)
     names, parts = out.names(files), out.parts(settings)
     keys = {name: fingerprint(settings, [file.key for file in members]) for name, members in names.items()}

@@ -39,6 +39,8 @@ function senseCard(model, profile, sense, splits) {
       html("h2", {}, sense.sense_id, " ", html("span", { class: "share" }, percent(sense.share)), " ",
         html("small", {}, counted(sense.contexts, "context"))),
       classLink(model.groups[sense.class_id - 1])),
+    sense.substitutes.length > 0 && html("p", { class: "substitutes", ...corpusText },
+      html("b", {}, "≈ "), sense.substitutes.join(", ")),
     form && html("p", { class: "note flag" },
       `⚑ Mostly one form: ${shareOf(sense)} “${form}”, against ${shareOf(profile)} in all senses. `,
       "The form, more than a meaning, may be what sets it apart."),

@@ -1,0 +1,1 @@
+"""The model `adaptive`: a sense is a group of uses that the same other words could stand for."""

@@ -1,0 +1,59 @@
+"""A masked language model's head: from a last-layer vector to the whole words that could stand there."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
+
+from polyspark.adaptive.words import whole_words
+from polyspark.encoding.checkpoint import Checkpoint
+from polyspark.encoding.pretrained import load_with
+
+_ROWS_AT_ONCE = 512
+
+
+class Substitutes(NamedTuple):
+    """Contexts by rank."""
+
+    pieces: NDArray[np.int32]
+    logits: NDArray[np.float16]
+
+
+class _Given(torch.nn.Module):
+    """Stands in for the encoder, so that any architecture's head can be run on vectors that are already made."""
+
+    def forward(self, *_: object, inputs_embeds: torch.FloatTensor, **__: object) -> object:
+        return BaseModelOutputWithPoolingAndCrossAttentions(last_hidden_state=inputs_embeds)
+
+
+class Head:
+    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+        self._device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+        self._model, self.mask = load_with(_load, checkpoint.model, checkpoint.revision)
+        setattr(self._model, self._model.base_model_prefix, _Given())
+        self._model.to(self._device)
+        self._words = torch.tensor(list(whole_words(checkpoint)), device=self._device)
+
+    @torch.inference_mode()
+    def best(self, vectors: NDArray[np.float32], most: int) -> Substitutes:
+        pieces, logits = [], []
+        for rows in torch.from_numpy(vectors).split(_ROWS_AT_ONCE):
+            scores = self._model(inputs_embeds=rows[None].to(self._device)).logits[0]
+            found = scores[:, self._words].topk(min(most, len(self._words)))
+            pieces.append(self._words[found.indices].int())
+            # From the best, so that float16 is finest where it matters.
+            logits.append((found.values - found.values[:, :1]).half())
+        return Substitutes(torch.cat(pieces).cpu().numpy(), torch.cat(logits).cpu().numpy())
+
+
+def _load(name: str, **options: Any) -> tuple[Any, str]:
+    mask = transformers.AutoTokenizer.from_pretrained(name, **options).mask_token
+    model, info = transformers.AutoModelForMaskedLM.from_pretrained(
+        name, dtype=torch.float32, output_loading_info=True, **options
+    )
+    if not mask or info["missing_keys"]:
+        raise ValueError("it has no masked-word head, which `adaptive` needs; choose another, or set models: [mpro]")
+    return model, mask

@@ -1,0 +1,61 @@
+"""The pieces of an encoder's vocabulary that are whole words, and their lemmas."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib import metadata
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.corpus.lemmas import normal_form
+from polyspark.encoding.checkpoint import Checkpoint
+from polyspark.errors import PolysparkError
+
+
+class Lemmas(NamedTuple):
+    names: NDArray[np.str_]  # in order
+    of_piece: NDArray[np.intp]
+
+    def numbers(self, lemmas: Sequence[str]) -> NDArray[np.intp]:
+        """-1 for one that no piece has."""
+        wanted = np.array(lemmas, np.str_)
+        positions = np.minimum(np.searchsorted(self.names, wanted), len(self.names) - 1)
+        return np.where(self.names[positions] == wanted, positions, -1)
+
+
+@lru_cache(maxsize=1)
+def whole_words(checkpoint: Checkpoint) -> dict[int, str]:
+    import transformers  # slow to import
+
+    from polyspark.encoding.pretrained import load_with
+
+    tokenizer = load_with(transformers.AutoTokenizer.from_pretrained, checkpoint.model, checkpoint.revision)
+    # Each family of tokenizers marks a word's start in its own way, but all put a space there.
+    [first, *_] = tokenizer.encode("a", add_special_tokens=False)
+    pairs = tokenizer.backend_tokenizer.decode_batch([[first, piece] for piece in range(len(tokenizer))])
+    words = {piece: text.strip().partition(" ")[2] for piece, text in enumerate(pairs)}
+    return {piece: word for piece, word in words.items() if word.isalpha() and len(word) > 1}
+
+
+@lru_cache(maxsize=1)
+def lemmas_of(checkpoint: Checkpoint, language: str) -> Lemmas:
+    """From a dictionary and not from the corpora, so that new text changes only the senses of the verbs in it."""
+    words = whole_words(checkpoint)
+    names, numbers = np.unique([lemma_of(word, language) for word in words.values()], return_inverse=True)
+    of_piece = np.zeros(max(words) + 1, np.intp)
+    of_piece[list(words)] = numbers
+    return Lemmas(names, of_piece)
+
+
+def lemma_of(word: str, language: str) -> str:
+    import simplemma
+
+    try:
+        return normal_form(simplemma.lemmatize(word, lang=language))
+    except ValueError as error:
+        raise PolysparkError(f"`adaptive` has no lemmas for the language {language!r}; set models: [mpro]") from error
+
+
+def dictionary_version() -> str:
+    return metadata.version("simplemma")
