@@ -17,11 +17,11 @@ from polyspark.store.shards import to_matrix
 
 Floats = NDArray[np.float32]
 
-_DIMENSIONS, _NEIGHBOURS = 50, 20
+_DIMENSIONS, _NEIGHBOURS = 60, 20
 _SUBSTITUTE_WEIGHT = 1.3  # against the token vectors
 _RESTARTS, _ROUNDS = 10, 10
-_MARGIN = 0.05  # a sense is in each class whose cosine is within this of its best
-_PRIOR = 0.2  # a sense with this share of the uses is placed halfway between itself and its whole verb
+_MARGIN = 0.03  # a sense is in each class whose cosine is within this of its best
+_PRIOR = 0.1  # a sense with this share of the uses is placed halfway between itself and its whole verb
 _AT_ONCE = 2000
 
 

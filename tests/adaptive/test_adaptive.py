@@ -43,25 +43,28 @@ def test_grill_and_freeze_part_by_meaning_and_not_by_form(bert_demo):
 
 
 @pytest.fixture(scope="module")
-def fine(tmp_path_factory):
-    """With a distance at which the small encoder finds several senses."""
-    return run(tmp_path_factory.mktemp("fine"), **ADAPTIVE, adaptive={"distance": 0.2}, classes={"k": 5})
+def fine(tmp_path_factory, bert_demo):
+    """With more classes than the demo has meanings, so that some senses lie between two."""
+    output = shutil.copytree(bert_demo.folder.location, tmp_path_factory.mktemp("fine") / "run")
+    return run_pipeline(
+        bert_demo.config([f"output={output}", "classes.k=12", "models=[adaptive]", "evaluate.k_range=null"])
+    )
 
 
 def test_senses_keep_their_least_size_and_classes_are_graded(fine):
     sizes = Counter(fine.assignments("adaptive")["sense_id"].to_pylist())
-    assert min(sizes.values()) >= 3 and len(sizes) > 40
+    assert min(sizes.values()) >= 3 and len(sizes) > 30
     assert fine.assignments("adaptive")["context_id"].equals(fine.contexts()["context_id"])
     classes = fine.classes("adaptive")
     totals = classes.group_by("sense_id").aggregate([("membership", "sum"), ("strongest", "sum")])
     assert totals["membership_sum"].to_pylist() == pytest.approx([1] * len(sizes))
     assert set(totals["strongest_sum"].to_pylist()) == {1}
-    assert len(classes) > len(sizes) and set(classes["class_id"].to_pylist()) == {1, 2, 3, 4, 5}
+    assert len(classes) > len(sizes) and set(classes["class_id"].to_pylist()) == set(range(1, 13))
 
 
 def test_disambiguate_tag_and_export_agree_with_the_run(tmp_path, fine):
     assert agreement(fine, "adaptive") >= 0.97
-    tag_corpus(fine, "c", str(tmp_path / "out.conllu"))
+    tag_corpus(fine, "demo", str(tmp_path / "out.conllu"))
     tagged = Counter(re.findall("SenseId=(.*)", (tmp_path / "out.conllu").read_text()))
     assert (tagged & Counter(fine.assignments("adaptive")["sense_id"].to_pylist())).total() >= 0.97 * tagged.total()
     cli("export", fine.folder.location, "--output", tmp_path / "files")

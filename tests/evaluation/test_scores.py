@@ -78,7 +78,7 @@ def test_other_tables_are_refused(tmp_path, text, message):
 def test_metrics_table(tiny_demo):
     rows = [row for row in tiny_demo.metrics().to_pylist() if (row["model"], row["layer"]) == ("mpro", 2)]
     at_gold = {row["metric"]: row for row in rows if row["k_choice"] == "gold"}
-    assert len(at_gold) == 7
+    assert len(at_gold) == 10
     assert {row["k"] for row in at_gold.values()} == {6}
     assert at_gold["bounded_f1"]["mean"] > at_gold["bounded_f1"]["chance"] + 0.1
     assert at_gold["bounded_f1"]["sd"] > 0
