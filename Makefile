@@ -7,7 +7,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/polyspark demo --output runs/demo
 
 test: $(VENV)/.installed
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.installed
 	$(VENV)/bin/ruff check .

@@ -12,7 +12,8 @@ import sys
 import numpy as np
 
 from polyspark import open_run
-from polyspark.config import PairTable, build_config
+from polyspark.config import PairTable
+from polyspark.config_file import build_config
 from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.gold import read_classes
 from polyspark.evaluation.gold_sets import read_gold_sets

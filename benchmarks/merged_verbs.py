@@ -14,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from polyspark.config import Config, load_config
+from polyspark.config import Config
+from polyspark.config_file import load_config
 from polyspark.evaluation.gold import read_classes
 from polyspark.pipeline import run_pipeline
 from polyspark.run import Run

@@ -8,7 +8,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from polyspark.config import build_config
+from polyspark.config_file import build_config
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import split_files

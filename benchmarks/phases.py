@@ -31,7 +31,7 @@ def _run(settings: dict[str, Any], until: str) -> Timing:
         return lambda amount: None
 
     mark("Starting")
-    from polyspark.config import build_config
+    from polyspark.config_file import build_config
     from polyspark.pipeline import run_pipeline
 
     run_pipeline(build_config(settings), until, mark)

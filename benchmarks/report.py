@@ -41,7 +41,7 @@ def timed(what: str) -> Iterator[None]:
 
 def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     """Made-up words at Zipf's frequencies, 25 to a sentence; senses around planted classes; a real evaluate stage."""
-    from polyspark.config import build_config
+    from polyspark.config_file import build_config
     from polyspark.evaluation.gold_sets import read_gold_sets
     from polyspark.evaluation.stage import Evaluation
     from polyspark.job import Job

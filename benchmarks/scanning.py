@@ -16,7 +16,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from polyspark.config import Config, build_config
+from polyspark.config import Config
+from polyspark.config_file import build_config
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.splits import split_files
 from polyspark.evaluation.gold import read_classes

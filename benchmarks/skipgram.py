@@ -18,7 +18,7 @@ from gensim.models import Word2Vec
 from joblib import cpu_count
 from scipy.stats import spearmanr
 
-from polyspark.config import load_config
+from polyspark.config_file import load_config
 from polyspark.corpus.listing import list_files
 from polyspark.engines.choice import sampling_engine
 from polyspark.evaluation.gold_sets import read_gold_sets

@@ -237,7 +237,7 @@ def fetch(
 
 def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:
     with _errors_as_messages():
-        from polyspark.config import load_config
+        from polyspark.config_file import load_config
 
         config = load_config(config_file, overrides or ())
         if dry_run:

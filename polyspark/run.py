@@ -193,7 +193,7 @@ class Run:
 
     def config(self, overrides: Sequence[str] = ()) -> "Config":
         """The settings that it was published with, and KEY=VALUE replacements."""
-        from polyspark.config import build_config
+        from polyspark.config_file import build_config
 
         return build_config(self.manifest.settings | {"output": self.folder.location}, overrides)
 

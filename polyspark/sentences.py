@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from polyspark.config import build_config
+from polyspark.config_file import build_config
 from polyspark.errors import PolysparkError
 from polyspark.pipeline import run_pipeline
 from polyspark.run import Run

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -45,3 +46,10 @@ def bert_demo(tmp_path_factory):
     from polyspark.pipeline import run_pipeline
 
     return run_pipeline(demo_config(str(tmp_path_factory.mktemp("bert") / "demo")))
+
+
+@pytest.fixture(scope="session")
+def spacy_pipelines():
+    for name in ("en_core_web_sm", "de_core_news_sm"):
+        if find_spec(name) is None:
+            pytest.skip(f"needs a spaCy pipeline: python -m spacy download {name}")

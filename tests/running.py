@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import polyspark.demo
 from polyspark.cli import app
-from polyspark.config import build_config
+from polyspark.config_file import build_config
 from polyspark.pipeline import run_pipeline
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"

@@ -65,10 +65,12 @@ def test_similarity(tiny_demo):
         tiny_demo.similarity("freeze#99", "grill")
 
 
-def test_from_sentences_to_senses():
+def test_from_sentences_to_senses(spacy_pipelines):
     river = [f"We sat on a muddy bank beside the {water}." for water in ("river", "stream", "canal")]
     money = [f"Banks {act} interest rates on loans." for act in ("raise", "lower", "cut")]
-    found = find_senses([*river, *money], "bank", pos="noun", mpro={"k": 2}, encoder={"model": TINY, "layers": [2]})
+    found = find_senses(
+        [*river, *money], "bank", pos="noun", models=["mpro"], mpro={"k": 2}, encoder={"model": TINY, "layers": [2]}
+    )
     senses = dict(
         zip(found.contexts()["text"].to_pylist(), found.assignments("mpro")["sense_id"].to_pylist(), strict=True)
     )

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from polyspark import open_run
-from polyspark.config import load_config
+from polyspark.config_file import load_config
 
 from corpora import conllu
 from running import ROOT, cli, settings_for, write_config

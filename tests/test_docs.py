@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from polyspark.config import build_config
+from polyspark.config_file import build_config
 
 from running import DEMO, ROOT, cli, settings_for
 
@@ -28,7 +28,7 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_code_blocks_run(tmp_path, monkeypatch, bert_demo, page):
+def test_code_blocks_run(tmp_path, monkeypatch, bert_demo, spacy_pipelines, page):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(bert_demo.folder.location, "runs/demo")
     Path("novels").mkdir()

@@ -95,7 +95,7 @@ def test_nothing_of_the_users_is_overwritten(tmp_path, tiny_demo):
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == [SOURCE] * 2
 
 
-def test_raw_text(tmp_path, tiny_demo):
+def test_raw_text(tmp_path, tiny_demo, spacy_pipelines):
     (tmp_path / "new.txt").write_text("The lake froze overnight. We grilled\nsome fish.")
     tag_corpus(tiny_demo, str(tmp_path / "new.txt"), str(tmp_path / "out"))
     assert re.findall(r"SenseId=(\w+)", (tmp_path / "out/new.conllu").read_text()) == ["freeze", "grill"]

@@ -10,7 +10,8 @@ from jinja2 import Environment, StrictUndefined
 from polyspark.errors import without_credentials
 from polyspark.report.papers import SENSES_PER_VERB
 from polyspark.report.payload import parts, shown_inventories
-from polyspark.report.summary import facts, last_update, score_tables, target_word, variant_name
+from polyspark.report.scores import score_tables
+from polyspark.report.summary import facts, last_update, target_word, variant_name
 from polyspark.run import Run
 
 _SCRIPTS = ["dom", "data", "charts", "overview", "map", "gold", "classes", "search", "verb", "main"]

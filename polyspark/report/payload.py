@@ -9,7 +9,8 @@ import numpy as np
 from isal import igzip
 
 from polyspark.report.profile import Detail, Profile, Profiler
-from polyspark.report.summary import metric_names, target_word, variant_name
+from polyspark.report.scores import metric_names
+from polyspark.report.summary import target_word, variant_name
 from polyspark.report.uses import read_uses
 from polyspark.run import Run
 from polyspark.store.records import Inventory

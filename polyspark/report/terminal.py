@@ -12,7 +12,8 @@ from rich.text import Text
 from polyspark.evaluation.score import FileScores
 from polyspark.progress import Advance, Progress
 from polyspark.report.plain import plain, standard_output
-from polyspark.report.summary import METRIC_NAMES, facts, last_update, score_tables
+from polyspark.report.scores import METRIC_NAMES, score_tables
+from polyspark.report.summary import facts, last_update
 from polyspark.run import Run
 
 _MOST_WORDS, _MOST_CHANGES = 12, 4

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from polyspark.config import Config, build_config
+from polyspark.config import Config
+from polyspark.config_file import build_config
 from polyspark.corpus.formats import FORMATS
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.splits import group_splits, split_files, text_bytes

@@ -11,7 +11,8 @@ from polyspark import PolysparkError
 from polyspark.adaptive.head import Head
 from polyspark.adaptive.pattern import masked, plain
 from polyspark.adaptive.words import lemmas_of
-from polyspark.config import EncoderSettings, build_config
+from polyspark.config import EncoderSettings
+from polyspark.config_file import build_config
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.pipeline import run_pipeline
 from polyspark.tagging.stage import tag_corpus

@@ -12,6 +12,8 @@ from polyspark.corpus.raw_text import passages
 from corpora import as_conllu, generate
 from running import counts_of, sample, uses_of
 
+pytestmark = pytest.mark.usefixtures("spacy_pipelines")
+
 TEXTS = [f"The pond froze in {year}. Zoë didn't jump into it, but her dogs jumped." for year in range(1900, 1930)]
 TARGETS = {"words": ["freeze", "jump"]}
 EXPECTED = sorted(

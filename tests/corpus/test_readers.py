@@ -9,7 +9,7 @@ import smart_open
 from lxml import etree
 
 from polyspark import PolysparkError
-from polyspark.config import build_config
+from polyspark.config_file import build_config
 from polyspark.corpus import reader
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.splits import split_files

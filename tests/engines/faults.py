@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from polyspark import open_run
-from polyspark.config import load_config
+from polyspark.config_file import load_config
 from polyspark.engines.processes import is_alive
 from polyspark.pipeline import run_pipeline
 from polyspark.store.shards import to_matrix
