@@ -1,5 +1,6 @@
-"""A masked language model's head: from a last-layer vector to the whole words that could stand there."""
+"""A masked language model's head: from a last-layer vector to the words that could stand there."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import transformers
 from numpy.typing import NDArray
 from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
-from polyspark.adaptive.words import whole_words
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.encoding.pretrained import load_with
 
@@ -30,12 +30,12 @@ class _Given(torch.nn.Module):
 
 
 class Head:
-    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str, words: Collection[int]) -> None:
         self._device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
         self._model, self.mask = load_with(_load, checkpoint.model, checkpoint.revision)
         setattr(self._model, self._model.base_model_prefix, _Given())
         self._model.to(self._device)
-        self._words = torch.tensor(list(whole_words(checkpoint)), device=self._device)
+        self._words = torch.tensor(list(words), device=self._device)
 
     @torch.inference_mode()
     def best(self, vectors: NDArray[np.float32], most: int) -> Substitutes:

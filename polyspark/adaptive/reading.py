@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.adaptive.pattern import LINKS, masked, plain
+from polyspark.adaptive.words import dictionary_version, german_verbs, whole_words
 from polyspark.config import Config
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.encoding.worker import Flags
@@ -28,16 +29,24 @@ _LEAST_COSINE = 0.999  # only the order of the substitutes matters, so the last 
 class SubstituteReader:
     checkpoint: Checkpoint
     link: str
+    only_german_verbs: bool
     device: str
     precision: str
 
     @classmethod
     def of(cls, config: Config, checkpoint: Checkpoint) -> SubstituteReader:
         link = LINKS.get(config.language, "") if config.adaptive.link is None else config.adaptive.link
-        return cls(checkpoint, link, config.encoder.device, config.encoder.precision)
+        return cls(
+            checkpoint,
+            link,
+            (config.language, config.targets.pos) == ("de", "verb"),
+            config.encoder.device,
+            config.encoder.precision,
+        )
 
     def identity(self) -> object:
-        return _VERSION, self.checkpoint.identity, self.link, self.precision
+        narrowed = [dictionary_version()] if self.only_german_verbs else []
+        return _VERSION, self.checkpoint.identity, self.link, self.precision, *narrowed
 
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
         """For `bert-base`, `vector` is of layer 8, which is best for similarity, and `class_vector` of layer 10."""
@@ -69,7 +78,8 @@ def _load(reader: SubstituteReader) -> tuple[Encoder, Head]:
     from polyspark.encoding.encoder import Encoder
 
     checkpoint, device = reader.checkpoint, reader.device
-    head = Head(checkpoint, device)
+    words = whole_words(checkpoint)
+    head = Head(checkpoint, device, german_verbs(words) if reader.only_german_verbs else words)
     encoder = Encoder(
         checkpoint.model,
         depth=checkpoint.depth,

@@ -1,6 +1,7 @@
 """The pieces of an encoder's vocabulary that are whole words, and their lemmas."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib import metadata
 from typing import NamedTuple
@@ -46,6 +47,14 @@ def lemmas_of(checkpoint: Checkpoint, language: str) -> Lemmas:
     of_piece = np.zeros(max(words) + 1, np.intp)
     of_piece[list(words)] = numbers
     return Lemmas(names, of_piece)
+
+
+def german_verbs(words: Mapping[int, str]) -> list[int]:
+    """A German verb often stands where mostly function words may follow, and they would drown its substitutes."""
+    import simplemma
+
+    known = (piece for piece, word in words.items() if word.islower() and simplemma.is_known(word, "de"))
+    return [piece for piece in known if re.fullmatch(r"\w{3,}(en|ern|eln)", lemma_of(words[piece], "de"))]
 
 
 def lemma_of(word: str, language: str) -> str:

@@ -10,7 +10,7 @@ import transformers
 from polyspark import PolysparkError
 from polyspark.adaptive.head import Head
 from polyspark.adaptive.pattern import masked, plain
-from polyspark.adaptive.words import lemmas_of
+from polyspark.adaptive.words import german_verbs, lemmas_of, whole_words
 from polyspark.config import EncoderSettings
 from polyspark.config_file import build_config
 from polyspark.encoding.checkpoint import find_checkpoint
@@ -95,10 +95,15 @@ def test_the_head_gives_what_transformers_predicts_among_whole_words():
         inputs = tokenizer("we [MASK] home .", return_tensors="pt")
         output = transformers.AutoModelForMaskedLM.from_pretrained(TINY)(**inputs, output_hidden_states=True)
     ranked = tokenizer.convert_ids_to_tokens(output.logits[0, 2].argsort(descending=True).tolist())
-    pieces, _ = Head(checkpoint, "cpu").best(output.hidden_states[-1][0, 2:3].numpy(), 20)
+    pieces, _ = Head(checkpoint, "cpu", whole_words(checkpoint)).best(output.hidden_states[-1][0, 2:3].numpy(), 20)
     assert tokenizer.convert_ids_to_tokens(pieces[0].tolist()) == [w for w in ranked if w.isalpha() and len(w) > 1][:20]
     lemmas = lemmas_of(checkpoint, "en")
     assert set(lemmas.names[lemmas.of_piece[tokenizer.convert_tokens_to_ids(["froze", "freeze"])]]) == {"freeze"}
+
+
+def test_german_substitutes_are_verbs():
+    words = ["ging", "der", "Wagen", "öffnen", "schl", "ganz", "verloren", "ein", "ändert"]
+    assert [words[piece] for piece in german_verbs(dict(enumerate(words)))] == ["ging", "öffnen", "verloren", "ändert"]
 
 
 def test_texts_keep_twelve_words_a_side_and_the_right_span():
