@@ -9,7 +9,7 @@ from polyspark import open_run
 from polyspark.config_file import load_config
 
 from corpora import conllu
-from running import ROOT, cli, settings_for, write_config
+from running import ROOT, TINY, cli, settings_for, write_config
 
 
 @pytest.fixture
@@ -95,17 +95,18 @@ def test_help_imports_nothing_heavy():
 def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
-    command = [sys.executable, site / "bin/polyspark", "demo", "--output", "out"]
+    command = [
+        sys.executable,
+        site / "bin/polyspark",
+        "demo",
+        "--output",
+        "out",
+        f"encoder.model={TINY}",
+        "encoder.layers=[2]",
+    ]
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": "", "JAVA_HOME": ""}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(heading in done.stdout for heading in ["printed F1", "bounded F1", "B-Cubed", "chance"])
 
-    stored = open_run(tmp_path / "out")
-    assert stored.manifest.settings["corpora"][0]["path"].startswith(str(site))
-    bounded = {
-        row["model"]: row["mean"] - row["chance"]
-        for row in stored.metrics().to_pylist()
-        if (row["metric"], row["k_choice"]) == ("bounded_f1", "gold")
-    }
-    assert bounded["mpro"] > 0.3 > 0.1 > bounded["random"]
+    assert open_run(tmp_path / "out").manifest.settings["corpora"][0]["path"].startswith(str(site))

@@ -96,7 +96,7 @@ def test_json_lines_are_exact(odd, exported):
     by_sense = [row["sense_id"] for row, size in zip(senses, sizes, strict=True) for _ in range(size)]
     assert [row["sense_id"] for row in lines] == by_sense
     assert read_jsonl(exported / "classes.jsonl") == sorted(
-        odd.classes("mpro").to_pylist(), key=lambda r: r["class_id"]
+        odd.classes("mpro").select(["class_id", "lemma", "sense_id"]).to_pylist(), key=lambda r: r["class_id"]
     )
 
 

@@ -129,3 +129,12 @@ def test_the_number_of_classes_can_come_from_the_data(tmp_path, bert_demo):
     stored = run_pipeline(bert_demo.config([f"output={tmp_path / 'run'}", "classes.k=auto", "models=[adaptive]"]))
     assert stored.manifest.counters.contexts_encoded == 0
     assert np.max(stored.classes("adaptive")["class_id"]) in (5, 6, 7)  # the demo was written around six
+
+
+def test_the_demos_models_beat_chance(bert_demo):
+    bounded = {
+        row["model"]: row["mean"] - row["chance"]
+        for row in bert_demo.metrics().to_pylist()
+        if (row["metric"], row["k_choice"]) == ("bounded_f1", "gold")
+    }
+    assert bounded["adaptive"] > bounded["mpro"] > 0.3 > 0.1 > bounded["random"]

@@ -106,6 +106,7 @@ def test_an_ended_driver_frees_the_cluster_for_the_next(trial, cluster, clean):
     trial.check_equals_clean_run()
 
 
+@pytest.mark.slow
 def test_a_cluster_without_room_is_an_error(trial, cluster):
     overrides = [f"ray.address={cluster.address}", "ray.max_wait=2", "ray.gpus=1"]
     command = trial.start_job(trial.project / "jobs/induce_senses.py", *overrides)

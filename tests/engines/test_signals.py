@@ -29,6 +29,7 @@ def check_ends_cleanly(command, send, signal):
     assert command.output.splitlines()[-1].startswith("polyspark: interrupted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", PRIVATE)
 @pytest.mark.parametrize(("send", "signal"), [(os.kill, SIGINT), (os.kill, SIGTERM), (os.kill, SIGKILL)])
 def test_while_starting(trial, engine, send, signal):
@@ -39,7 +40,9 @@ def test_while_starting(trial, engine, send, signal):
 
 
 @pytest.mark.parametrize("engine", PRIVATE)
-@pytest.mark.parametrize(("send", "signal"), [(os.killpg, SIGINT), (os.kill, SIGTERM)])
+@pytest.mark.parametrize(
+    ("send", "signal"), [(os.killpg, SIGINT), pytest.param(os.kill, SIGTERM, marks=pytest.mark.slow)]
+)
 def test_interrupted_at_work(trial, engine, send, signal):
     command = trial.start_job(trial.hold(engine, 0), *PRIVATE[engine])
     trial.held(command, 0)
@@ -48,7 +51,9 @@ def test_interrupted_at_work(trial, engine, send, signal):
     trial.finish()
 
 
-@pytest.mark.parametrize(("engine", "counter"), [("spark", "files_scanned"), ("ray", "contexts_encoded")])
+@pytest.mark.parametrize(
+    ("engine", "counter"), [("spark", "files_scanned"), pytest.param("ray", "contexts_encoded", marks=pytest.mark.slow)]
+)
 def test_killed_at_work(trial, clean, engine, counter):
     command = trial.start_job(trial.hold(engine, 4), *PRIVATE[engine])
     trial.held(command, 4)

@@ -53,6 +53,7 @@ def test_spark_submit_ships_the_package_and_outlives_an_executor(trial, master):
     assert trial.finish().files_scanned == 0
 
 
+@pytest.mark.slow
 def test_a_cluster_without_room_is_an_error(trial, master):
     settings = f"spark={{master: '{master}', max_wait: 1, conf: {{spark.executor.cores: 64, spark.ui.enabled: false}}}}"
     command = trial.start_job(trial.project / "jobs/sample_contexts.py", settings)

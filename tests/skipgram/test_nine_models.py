@@ -164,6 +164,7 @@ def test_shared_work_is_done_once_and_a_change_redoes_only_its_models(tmp_path, 
     assert run_planted(output, folder, senses={"birch_threshold": 0.5}).manifest.counters.models_trained == 2
 
 
+@pytest.mark.slow
 def test_one_thread_repeats_exactly_also_on_spark_and_ray(tmp_path, nine, folder):
     models = ["crp", "whispers", "hdp", "birch-nn"]
     cluster = {"spark": {"master": "local[2]"}, "ray": {"address": "local", "cpus_per_actor": 1}}
