@@ -45,11 +45,12 @@ def test_grill_and_freeze_part_by_meaning_and_not_by_form(bert_demo):
 
 @pytest.fixture(scope="module")
 def fine(tmp_path_factory, bert_demo):
-    """With more classes than the demo has meanings, so that some senses lie between two."""
+    """With a wide margin, as the demo's meanings are too far apart for a sense to lie between two classes."""
     output = shutil.copytree(bert_demo.folder.location, tmp_path_factory.mktemp("fine") / "run")
-    return run_pipeline(
-        bert_demo.config([f"output={output}", "classes.k=12", "models=[adaptive]", "evaluate.k_range=null"])
-    )
+    settings = [f"output={output}", "classes.k=12", "models=[adaptive]", "evaluate.k_range=null"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("polyspark.adaptive.classes._MARGIN", 0.5)
+        return run_pipeline(bert_demo.config(settings))
 
 
 def test_senses_keep_their_least_size_and_classes_are_graded(fine):

@@ -15,6 +15,8 @@ from ray.cluster_utils import Cluster
 from polyspark import open_run
 from polyspark.engines.processes import is_alive, keeping_signal_handlers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def head(clean):
@@ -106,7 +108,6 @@ def test_an_ended_driver_frees_the_cluster_for_the_next(trial, cluster, clean):
     trial.check_equals_clean_run()
 
 
-@pytest.mark.slow
 def test_a_cluster_without_room_is_an_error(trial, cluster):
     overrides = [f"ray.address={cluster.address}", "ray.max_wait=2", "ray.gpus=1"]
     command = trial.start_job(trial.project / "jobs/induce_senses.py", *overrides)
