@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +27,6 @@ _STORED_WORDS, _SHOWN_WORDS = 400, 8
 
 @dataclass(frozen=True)
 class Adaptive:
-    uses_token_vectors: ClassVar[bool] = True
     checkpoint: Checkpoint
     language: str
     settings: AdaptiveSettings

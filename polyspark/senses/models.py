@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -45,15 +45,12 @@ def ranked(vectors: Vectors, labels: Labels, weights: NDArray[np.integer]) -> Se
 
 
 class SenseModel(Protocol):
-    uses_token_vectors: ClassVar[bool]
-
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
         """None for a verb that the model has no vector for."""
 
 
 @dataclass(frozen=True)
 class Random:
-    uses_token_vectors: ClassVar[bool] = False
     seed: int
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
@@ -64,7 +61,6 @@ class Random:
 
 @dataclass(frozen=True)
 class Static:
-    uses_token_vectors: ClassVar[bool] = False
     vectors: Mapping[str, Vectors]
 
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
@@ -74,7 +70,6 @@ class Static:
 
 @dataclass(frozen=True)
 class Decontextualised:
-    uses_token_vectors: ClassVar[bool] = False
     encoder: EncoderSpec
     layer: int
 
@@ -90,7 +85,6 @@ class Decontextualised:
 class MultiPrototype:
     """The centres of k clusters of the token vectors. With k = 1 that is their mean: the model `aggr`."""
 
-    uses_token_vectors: ClassVar[bool] = True
     seed: int
     k: int | None  # None: from WordNet
     fallback_k: int = 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +39,6 @@ class Reach(BaseModel):
 class WordVectors:
     """`sgns`: one sense, the word's own vector."""
 
-    uses_token_vectors: ClassVar[bool] = False
     folder: RunFolder
     index: IndexRecord
     trained: Trained
