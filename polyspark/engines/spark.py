@@ -27,6 +27,7 @@ from polyspark.errors import PolysparkError
 
 _FAILURES = (Py4JError, PySparkException, ConnectionError)
 _SECONDS_TO_EXIT = 10
+_LOGGERS_OF_PY4J = (None, "py4j.clientserver", "py4j.java_gateway")  # a filter does not reach a logger's children
 _Outcomes = dict[int, Any]
 
 
@@ -96,8 +97,9 @@ class SparkEngine:
 
     @cached_property
     def _context(self) -> SparkContext:
-        logging.root.addFilter(_not_from_py4j)
-        self._cleanup.callback(logging.root.removeFilter, _not_from_py4j)
+        for name in _LOGGERS_OF_PY4J:
+            logging.getLogger(name).addFilter(_not_from_py4j)
+            self._cleanup.callback(logging.getLogger(name).removeFilter, _not_from_py4j)
         if SparkContext._active_spark_context is not None:
             return SparkContext._active_spark_context
         options = {"spark.app.name": "polyspark", "spark.ui.showConsoleProgress": "false"}
