@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from polyspark.compiled import compiled, inlined
-from polyspark.corpus.bytewise import Bytes, copy, read_number
-
-Table = NDArray[np.int32]
-Rows = NDArray[np.integer]
+from polyspark.compiled import inlined
+from polyspark.corpus.bytewise import read_number
+from polyspark.corpus.spans import Rows, Spans, Table
+from polyspark.corpus.wide import Bytes, room_for
 
 # A token's row holds three spans, each as start and end: its form in `text`, the others in `data`.
 FORM, LEMMA, TAG = 0, 2, 4
@@ -23,8 +21,7 @@ NO_HEAD = 1 << 30  # the corpus does not say; the root has the distance 0
 FIRST_TOKEN, TEXT_START, DOCUMENT = 0, 1, 2
 INHERITED = -1  # a document span that means: the document began before these bytes
 
-SEPARATOR = "\t"
-_SEPARATOR_BYTE = ord(SEPARATOR)
+_SHORTEST_TOKEN = 4  # bytes, in any format
 
 
 class Output(NamedTuple):
@@ -35,11 +32,11 @@ class Output(NamedTuple):
     sentences: Table
 
     @classmethod
-    def allocate(cls, size: int, most_tokens: int, syntax: bool) -> "Output":
-        sentences = np.empty((most_tokens + 2, 4), np.int32)
+    def allocate(cls, size: int, syntax: bool) -> "Output":
+        """For so many bytes. Pages that are never written take no memory."""
+        sentences = np.empty((size // _SHORTEST_TOKEN + 2, 4), np.int32)
         sentences[0] = 0
-        tokens = np.empty((most_tokens + 1, HEAD + 1 if syntax else FINE_TAG), np.int32)
-        return cls(np.empty(size + 1, np.uint8), tokens, sentences)
+        return cls(room_for(size), np.empty((len(sentences), HEAD + 1 if syntax else FINE_TAG), np.int32), sentences)
 
 
 class Scan(NamedTuple):
@@ -56,7 +53,7 @@ class Scan(NamedTuple):
 
 @inlined
 def set_span(table: Table, row: int, column: int, span: tuple[int, int]) -> None:
-    table[row, column], table[row, column + 1] = span
+    table[np.uintp(row), column], table[np.uintp(row), column + 1] = span
 
 
 @inlined
@@ -79,6 +76,8 @@ def end_sentence(
 
 @dataclass(frozen=True)
 class Block:
+    """Its arrays are filled anew for the next block."""
+
     data: Bytes
     escaped: bool  # whether spans of `data` may hold XML entities
     text: Bytes
@@ -91,45 +90,26 @@ class Block:
     def sentence_of(self, tokens: Rows) -> Rows:
         return np.searchsorted(self.sentences[:, FIRST_TOKEN], tokens, side="right") - 1
 
-    def texts(self) -> pa.StringArray:
-        return _strings(np.ascontiguousarray(self.sentences[:, TEXT_START]), self.text)
+    def spans(self, field: int) -> Spans:
+        """Each token's FORM, LEMMA, TAG, FINE_TAG or RELATION."""
+        return (
+            Spans(self.text, self.tokens, FORM) if field == FORM else Spans(self.data, self.tokens, field, self.escaped)
+        )
 
-    def forms(self, tokens: Rows) -> pa.StringArray:
-        return _strings(*_join(self.text, self.tokens, FORM, tokens, tokens + 1, False))
-
-    def values(self, field: int, tokens: Rows) -> pa.StringArray:
-        """The LEMMA, TAG, FINE_TAG or RELATION of each of the tokens."""
-        return _strings(*_join(self.data, self.tokens, field, tokens, tokens + 1, self.escaped))
+    def texts(self, sentences: Rows) -> pa.StringArray:
+        bounds = self.sentences[:, TEXT_START]
+        spans = Spans(self.text, np.column_stack([bounds[sentences], bounds[sentences + 1]]), 0)
+        return spans.strings(np.arange(len(sentences)))
 
     def joined(self, field: int, sentences: Rows) -> pa.StringArray:
-        """For each of the sentences, all its LEMMAs or TAGs with SEPARATOR between them."""
-        first = self.sentences[:, FIRST_TOKEN].astype(np.intp)
-        return _strings(*_join(self.data, self.tokens, field, first[sentences], first[sentences + 1], self.escaped))
+        """For each of the sentences, all its LEMMAs or TAGs as one string."""
+        bounds = self.sentences[:, FIRST_TOKEN]
+        return self.spans(field).joined(bounds[sentences], bounds[sentences + 1])
 
     def documents(self, sentences: Rows) -> pa.StringArray:
         """Empty for a sentence that is in no document."""
-        named = _strings(*_join(self.data, self.sentences, DOCUMENT, sentences, sentences + 1, self.escaped))
+        named = Spans(self.data, self.sentences, DOCUMENT, self.escaped).strings(sentences)
         inherited = self.sentences[sentences, DOCUMENT] == INHERITED
-        return pc.if_else(inherited, pa.scalar(self.inherited_document, pa.string()), named)
-
-
-def _strings(offsets: Table, content: Bytes) -> pa.StringArray:
-    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
-
-
-@compiled
-def _join(data: Bytes, table: Table, column: int, firsts: Rows, stops: Rows, escaped: bool) -> tuple[Table, Bytes]:
-    size = 0
-    for i in range(len(firsts)):
-        for row in range(firsts[i], stops[i]):
-            size += table[row, column + 1] - table[row, column] + 1
-    offsets, out = np.zeros(len(firsts) + 1, np.int32), np.empty(size, np.uint8)
-    at = 0
-    for i in range(len(firsts)):
-        for row in range(firsts[i], stops[i]):
-            if row > firsts[i]:
-                out[at] = _SEPARATOR_BYTE
-                at += 1
-            at = copy(data, table[row, column], table[row, column + 1], out, at, escaped)
-        offsets[i + 1] = at
-    return offsets, out
+        return (
+            pc.if_else(inherited, pa.scalar(self.inherited_document, pa.string()), named) if inherited.any() else named
+        )

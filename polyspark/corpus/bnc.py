@@ -3,8 +3,6 @@
 No DTD is read, so no entity but XML's own is ever expanded, and nothing is fetched.
 """
 
-import numpy as np
-
 from polyspark.compiled import compiled, compiled_in_place
 from polyspark.config import Corpus
 from polyspark.corpus.block import (
@@ -23,16 +21,19 @@ from polyspark.corpus.bytewise import (
     LESS,
     SLASH,
     SPACE,
-    Bytes,
     copy,
     equals,
     find,
+    find_byte,
     literal,
     name_end,
     next_attribute,
     starts_with,
     trim,
 )
+from polyspark.corpus.wide import Bytes
+
+DEEPEST = 1000  # elements within one another
 
 _W, _C, _S, _U, _BANG, _QUESTION = b"wcsu!?"
 _HW, _POS, _C5, _LEMMA, _CLASS = map(literal, ("hw", "pos", "c5", "lemma", "class"))
@@ -40,10 +41,9 @@ _XML_ID, _ID, _BNC_DOC = map(literal, ("xml:id", "id", "bncDoc"))
 _COMMENT, _COMMENT_END, _CDATA, _CDATA_END, _END = map(literal, ("<!--", "-->", "<![CDATA[", "]]>", ">"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
+def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
     """`unfinished` is the number of elements that earlier blocks left open."""
-    output = Output.allocate(len(data), int(np.count_nonzero(data == LESS)), syntax=False)
-    return output, _scan(data, unfinished, output)
+    return _scan(data, unfinished, output)
 
 
 @compiled
@@ -70,9 +70,7 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
     token_start = 0
 
     while True:
-        tag = at
-        while tag < end and data[tag] != LESS:
-            tag += 1
+        tag = find_byte(data, at, end, LESS)
         if token_depth >= 0:
             size = copy(data, at, tag, text, size, True)
         elif sentence_depth < 0:
@@ -132,6 +130,8 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
             elif sentence_depth < 0 and (equals(data, name, name_stop, _BNC_DOC) or depth == 0):
                 document = identifier
             depth += 1
+            if depth > DEEPEST:
+                return Scan(count, consumed, malformed, first_malformed, outside, document, depth)
         if closing or data[key - 1] == SLASH:
             depth -= 1
             if depth == token_depth:

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled, inlined
+from polyspark.corpus.wide import SHORT, SLACK, Bytes, lowest_bit, matches, short_agreement, short_copy, short_matches
 
-Bytes = NDArray[np.uint8]
-
-NEWLINE, SPACE, HASH, AMPERSAND, SLASH, SEMICOLON, LESS, EQUALS, GREATER = b"\n #&/;<=>"
+TAB, _NEWLINE, SPACE, HASH, AMPERSAND, SLASH, SEMICOLON, LESS, EQUALS, GREATER = b"\t\n #&/;<=>"
 _QUOTE, _APOSTROPHE, _ZERO, _NINE, _A, _F, _X = b"\"'09afx"
 
 
@@ -19,9 +18,32 @@ _ENTITY_NAMES = tuple(map(literal, ("&amp;", "&lt;", "&gt;", "&quot;", "&apos;")
 _ENTITY_VALUES = literal("&<>\"'")
 
 
-def field_ends(data: Bytes) -> NDArray[np.intp]:
-    """The position of every tab and newline."""
-    return np.flatnonzero(data - np.uint8(ord("\t")) <= 1)
+@inlined
+def split_line(data: Bytes, at: int, ends: NDArray[np.intp]) -> tuple[int, int]:
+    """Notes where the line's fields end, as far as `ends` has room. Returns its number of tabs, and its end."""
+    fields, last = 0, len(ends) - 1
+    while True:
+        newlines = matches(data, at, _NEWLINE)
+        stops = (matches(data, at, TAB) | newlines) & (newlines ^ (newlines - 1))
+        while stops:
+            ends[np.uintp(min(fields, last))] = at + lowest_bit(stops)
+            stops, fields = stops & (stops - 1), fields + 1
+        if newlines:
+            return fields - 1, at + lowest_bit(newlines)
+        at += SLACK
+
+
+@inlined
+def mix(value: np.uint64) -> np.uint64:
+    """SplitMix64's finaliser: each bit of the result depends on every bit of the value."""
+    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return value ^ value >> np.uint64(31)
+
+
+@inlined
+def byte_at(data: Bytes, at: int) -> int:
+    return data[np.uintp(at)]  # unsigned, or it would be checked for a negative index
 
 
 @inlined
@@ -33,42 +55,63 @@ def is_digit(byte: int) -> bool:
 def read_number(data: Bytes, at: int) -> tuple[int, int]:
     """The number that starts at `at`, and its end, which is `at` if there is none."""
     value = 0
-    while is_digit(data[at]):
-        value, at = value * 10 + data[at] - _ZERO, at + 1
+    while is_digit(byte_at(data, at)):
+        value, at = value * 10 + byte_at(data, at) - _ZERO, at + 1
     return value, at
 
 
 @inlined
 def starts_with(data: Bytes, start: int, end: int, prefix: Bytes) -> bool:
-    return end - start >= len(prefix) and same(data, start, prefix, 0, len(prefix))
+    return end - start >= len(prefix) and _holds(data, start, prefix)
 
 
 @inlined
 def equals(data: Bytes, start: int, end: int, word: Bytes) -> bool:
-    return end - start == len(word) and same(data, start, word, 0, len(word))
+    return end - start == len(word) and _holds(data, start, word)
+
+
+@inlined
+def _holds(data: Bytes, at: int, word: Bytes) -> bool:
+    i = 0
+    while i < len(word) and byte_at(data, at + i) == word[i]:
+        i += 1
+    return i == len(word)
 
 
 @inlined
 def same(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
-    i = 0
-    while i < length and left[left_start + i] == right[right_start + i]:
-        i += 1
-    return i == length
+    agreed = 0
+    while True:
+        more = lowest_bit(~short_agreement(left, left_start + agreed, right, right_start + agreed))
+        agreed += more
+        if agreed >= length or more < SHORT:
+            return agreed >= length
+
+
+@inlined
+def find_byte(data: Bytes, at: int, end: int, byte: int) -> int:
+    """`end` if it is not there."""
+    while at < end:
+        found = matches(data, at, byte)
+        if found:
+            return min(at + lowest_bit(found), end)
+        at += SLACK
+    return end
 
 
 @inlined
 def find(data: Bytes, start: int, end: int, word: Bytes) -> int:
     for at in range(start, end - len(word) + 1):
-        if same(data, at, word, 0, len(word)):
+        if _holds(data, at, word):
             return at
     return -1
 
 
 @inlined
 def trim(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    while start < end and data[start] <= SPACE:
+    while start < end and byte_at(data, start) <= SPACE:
         start += 1
-    while start < end and data[end - 1] <= SPACE:
+    while start < end and byte_at(data, end - 1) <= SPACE:
         end -= 1
     return start, end
 
@@ -91,9 +134,7 @@ def next_attribute(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
             while at < end and (data[at] <= SPACE or data[at] == EQUALS):
                 at += 1
             if at < end and (data[at] == _QUOTE or data[at] == _APOSTROPHE):
-                close = at + 1
-                while close < end and data[close] != data[at]:
-                    close += 1
+                close = find_byte(data, at + 1, end, data[at])
                 if close == end:
                     return end, end, end, end
                 return name, stop, at + 1, close
@@ -104,13 +145,13 @@ def next_attribute(data: Bytes, at: int, end: int) -> tuple[int, int, int, int]:
 def copy(data: Bytes, start: int, end: int, out: Bytes, at: int, escaped: bool) -> int:
     """Append to `out` at `at`, and return the new end. If `escaped`, XML's own entities are resolved."""
     while start < end:
-        byte = data[np.uintp(start)]  # unsigned, or each access would be checked for a negative index
-        if byte == AMPERSAND and escaped:
-            start, at = _copy_entity(data, start, end, out, at)
+        short_copy(data, start, out, at)
+        plain = min(end - start, SHORT)
+        entity = lowest_bit(short_matches(data, start, AMPERSAND)) if escaped else SHORT
+        if entity < plain:
+            start, at = _copy_entity(data, start + entity, end, out, at + entity)
         else:
-            out[np.uintp(at)] = byte
-            start += 1
-            at += 1
+            start, at = start + plain, at + plain
     return at
 
 

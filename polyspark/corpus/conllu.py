@@ -22,18 +22,20 @@ from polyspark.corpus.block import (
 from polyspark.corpus.bytewise import (
     EQUALS,
     HASH,
-    NEWLINE,
     SPACE,
-    Bytes,
+    byte_at,
     copy,
     equals,
-    field_ends,
     find,
+    find_byte,
     literal,
     read_number,
     same,
+    split_line,
+    starts_with,
     trim,
 )
+from polyspark.corpus.wide import Bytes
 
 _COLUMNS = 10
 _HYPHEN, _DOT = b"-."
@@ -41,27 +43,23 @@ _TEXT, _NEWDOC, _NEWDOC_ID, _NO_SPACE = map(literal, ("text", "newdoc", "newdoc 
 _NO_BREAK_SPACE = literal("\N{NO-BREAK SPACE}")
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
-    ends = field_ends(data)
-    output = Output.allocate(len(data), len(ends) // _COLUMNS, syntax)
-    return output, _scan(data, ends, output)
+def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
+    return _scan(data, np.empty(_COLUMNS + 1, np.intp), output)
 
 
 @inlined
 def _comment(data: Bytes, start: int, end: int) -> tuple[tuple[int, int], tuple[int, int]]:
     """The spans of key and value in `# key = value`."""
-    sign = start
-    while sign < end and data[sign] != EQUALS:
-        sign += 1
+    sign = find_byte(data, start, end, EQUALS)
     return trim(data, start + 1, sign), trim(data, min(sign + 1, end), end)
 
 
 @inlined
 def _skip_spaces(data: Bytes, at: int, end: int) -> int:
     while at < end:
-        if data[at] <= SPACE:
+        if byte_at(data, at) <= SPACE:
             at += 1
-        elif same(data, at, _NO_BREAK_SPACE, 0, 2):
+        elif starts_with(data, at, end, _NO_BREAK_SPACE):
             at += 2
         else:
             break
@@ -81,11 +79,12 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
     # The range (`1-2 don't`) that is open: its last id, its span in `text`, and how far its words have come.
     range_id = range_start = range_end = range_at = 0
 
-    line = first = 0
-    for last in range(len(ends)):
-        if data[ends[last]] != NEWLINE:
-            continue
-        start, end = trim(data, line, ends[last])
+    line = 0
+    while True:
+        tabs, line_end = split_line(data, line, ends)
+        if line_end >= len(data):
+            break
+        start, end = trim(data, line, line_end)
         if start == end:
             if bad_line >= 0:
                 first_malformed = first_malformed if malformed else bad_line
@@ -93,10 +92,10 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
             if last_id or written_end:
                 unfinished = written_end - written
             count, token, size = end_sentence(sentences, count, token, size, document, bad_line < 0)
-            consumed, closed_document, bad_line = ends[last] + 1, document, -1
+            consumed, closed_document, bad_line = line_end + 1, document, -1
             written = written_end = last_id = range_id = 0
             space_due = False
-        elif data[start] == HASH:
+        elif byte_at(data, start) == HASH:
             key, value = _comment(data, start, end)
             if equals(data, key[0], key[1], _TEXT) and not last_id:
                 written, written_end = value
@@ -104,11 +103,12 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
                 document = value
         elif bad_line < 0:
             number, after = read_number(data, start)
-            in_order = start < after <= ends[first] and (number == last_id + 1 or data[after] == _DOT)
-            if last - first + 1 < _COLUMNS or not in_order:
+            mark = byte_at(data, after)
+            in_order = start < after <= ends[0] and (number == last_id + 1 or mark == _DOT)
+            if tabs + 1 < _COLUMNS or not in_order:
                 bad_line = start
-            elif data[after] != _DOT:
-                form, form_end = trim(data, ends[first] + 1, ends[first + 1])
+            elif mark != _DOT:
+                form, form_end = trim(data, ends[0] + 1, ends[1])
                 length = form_end - form
                 if number > range_id:
                     gap_end = _skip_spaces(data, written, written_end)
@@ -117,29 +117,29 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
                         written = gap_end + length
                     else:
                         written = written_end
-                        text[size] = SPACE
+                        text[np.uintp(size)] = SPACE
                         size += space_due
                     span = (size, size + length)
                     size = copy(data, form, form_end, text, size, False)
-                    space_due = find(data, ends[first + 8] + 1, ends[first + 9], _NO_SPACE) < 0
+                    space_due = find(data, ends[8] + 1, ends[9], _NO_SPACE) < 0
                 elif range_at + length <= range_end and same(text, range_at, data, form, length):
                     span = (range_at, range_at + length)
                     range_at += length
                 else:  # not spelled out in the range's form, as `dem` is not in `zum`
                     span = (range_start, range_end)
 
-                if data[after] == _HYPHEN:
+                if mark == _HYPHEN:
                     range_id = read_number(data, after + 1)[0]
                     range_start, range_end = span
                     range_at = range_start
                 else:
                     set_span(tokens, token, FORM, span)
-                    set_span(tokens, token, LEMMA, trim(data, ends[first + 1] + 1, ends[first + 2]))
-                    set_span(tokens, token, TAG, trim(data, ends[first + 2] + 1, ends[first + 3]))
+                    set_span(tokens, token, LEMMA, trim(data, ends[1] + 1, ends[2]))
+                    set_span(tokens, token, TAG, trim(data, ends[2] + 1, ends[3]))
                     if tokens.shape[1] > HEAD:
-                        set_span(tokens, token, FINE_TAG, trim(data, ends[first + 3] + 1, ends[first + 4]))
-                        set_span(tokens, token, RELATION, trim(data, ends[first + 6] + 1, ends[first + 7]))
-                        set_head(tokens, token, data, ends[first + 5] + 1, number)
+                        set_span(tokens, token, FINE_TAG, trim(data, ends[3] + 1, ends[4]))
+                        set_span(tokens, token, RELATION, trim(data, ends[6] + 1, ends[7]))
+                        set_head(tokens, token, data, ends[5] + 1, number)
                     token, last_id = token + 1, number
-        line, first = ends[last] + 1, last + 1
+        line = line_end + 1
     return Scan(count, consumed, malformed, first_malformed, 0, closed_document, unfinished)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from polyspark.config import Corpus, Format, PartOfSpeech, TagSet
 from polyspark.corpus import bnc, conllu, vertical
 from polyspark.corpus.block import Output, Scan
-from polyspark.corpus.bytewise import Bytes
+from polyspark.corpus.wide import Bytes
 from polyspark.errors import PolysparkError
 
 
 @dataclass(frozen=True)
 class FormatRules:
-    scan: Callable[[Bytes, Corpus, int, bool], tuple[Output, Scan]]
+    scan: Callable[[Bytes, Corpus, int, Output], Scan]
     suffixes: tuple[str, ...]  # of the files that are taken from a folder
     signature: re.Pattern[bytes]  # found near the start of any such file
     expected: str  # the signature in words

@@ -8,9 +8,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled
-from polyspark.corpus.block import FINE_TAG, FIRST_TOKEN, HEAD, LEMMA, NO_HEAD, RELATION, SEPARATOR, TAG, Block, Rows
+from polyspark.corpus.block import FINE_TAG, FIRST_TOKEN, FORM, HEAD, LEMMA, NO_HEAD, RELATION, TAG, Block
 from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import tag_memo
+from polyspark.corpus.spans import SEPARATOR, Rows
+from polyspark.corpus.wide import with_slack
 from polyspark.skipped import Skipped
 
 # What the clause rule needs to know of an STTS tag.
@@ -28,17 +30,17 @@ class ParticleJoiner:
 
     def join(self, block: Block) -> Block:
         """The verb gets the whole lemma and the particle an empty one, so nothing later need know of particles."""
-        tokens = np.arange(len(block.tokens))
         particle_of, unattached = _attach(
-            self._is_verb.over(block.values(TAG, tokens)),
-            self._kind.over(block.values(FINE_TAG, tokens)),
-            self._relation.over(block.values(RELATION, tokens)),
+            self._is_verb.over(block.spans(TAG)),
+            self._kind.over(block.spans(FINE_TAG)),
+            self._relation.over(block.spans(RELATION)),
             block.tokens[:, HEAD].astype(np.int64),
             block.sentences[:, FIRST_TOKEN].astype(np.int64),
         )
         self._skipped.add("separated particles without a verb", unattached, self._file)
         verbs = np.flatnonzero(particle_of >= 0)
-        parts = block.forms(particle_of[verbs]), block.forms(verbs), block.values(LEMMA, verbs)
+        forms = block.spans(FORM)
+        parts = forms.strings(particle_of[verbs]), forms.strings(verbs), block.spans(LEMMA).strings(verbs)
         distinct = pc.binary_join_element_wise(*parts, SEPARATOR).dictionary_encode()
         lemmas = [whole_lemma(*triple.split(SEPARATOR)) for triple in distinct.dictionary.to_pylist()]
         written = [(escape(lemma) if block.escaped else lemma).encode() for lemma in lemmas]
@@ -46,8 +48,7 @@ class ParticleJoiner:
         which = distinct.indices.to_numpy()
         block.tokens[verbs, LEMMA], block.tokens[verbs, LEMMA + 1] = bounds[which], bounds[which + 1]
         block.tokens[particle_of[verbs], LEMMA : LEMMA + 2] = 0
-        data = np.frombuffer(b"".join([block.data.tobytes(), *written]), np.uint8)
-        return replace(block, data=data, particles=particle_of)
+        return replace(block, data=with_slack(block.data.data, *written), particles=particle_of)
 
 
 def whole_lemma(particle: str, form: str, written_lemma: str) -> str:

@@ -24,29 +24,29 @@ from polyspark.corpus.block import (
 from polyspark.corpus.bytewise import (
     GREATER,
     LESS,
-    NEWLINE,
     SLASH,
     SPACE,
-    Bytes,
+    TAB,
+    byte_at,
     copy,
     equals,
-    field_ends,
+    find_byte,
     literal,
     name_end,
     next_attribute,
     read_number,
+    split_line,
     trim,
 )
+from polyspark.corpus.wide import Bytes
 
 _S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, syntax: bool) -> tuple[Output, Scan]:
-    ends = field_ends(data)
+def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
     names = ("word", "lemma", "pos", "index", "head", "deprel")
     columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
-    output = Output.allocate(len(data), len(ends) // 3, syntax)
-    return output, _scan(data, ends, columns, columns.max(), output)
+    return _scan(data, np.empty(columns.max() + 2, np.intp), columns, output)
 
 
 @compiled
@@ -61,12 +61,19 @@ def _attribute(data: Bytes, at: int, end: int, wanted: Bytes, default: tuple[int
 
 
 @inlined
-def _field(data: Bytes, ends: NDArray[np.intp], index: int) -> tuple[int, int]:
-    return trim(data, ends[index - 1] + 1 if index else 0, ends[index])
+def _field(data: Bytes, line: int, ends: NDArray[np.intp], column: int) -> tuple[int, int]:
+    return trim(data, ends[np.uintp(column - 1)] + 1 if column else line, ends[np.uintp(column)])
+
+
+@inlined
+def _is_markup(data: Bytes, start: int, end: int) -> bool:
+    """Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket."""
+    tab = find_byte(data, start, end, TAB)
+    return tab == end or data[tab - 1] == GREATER
 
 
 @compiled_in_place
-def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], last_column: int, output: Output) -> Scan:
+def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output: Output) -> Scan:
     text, tokens, sentences = output
     word, lemma, tag, index, head, relation = columns
     count = token = size = consumed = malformed = outside = 0
@@ -74,15 +81,15 @@ def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], last_c
     document = source = (INHERITED, INHERITED)
     in_sentence = space_due = False
 
-    line = first = 0
-    for last in range(len(ends)):
-        if data[ends[last]] != NEWLINE:
-            continue
-        start, end = trim(data, line, ends[last])
+    line = 0
+    while True:
+        tabs, line_end = split_line(data, line, ends)
+        if line_end >= len(data):
+            break
+        start, end = trim(data, line, line_end)
         if start == end:
             pass
-        # Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket.
-        elif data[start] == LESS and (first == last or data[ends[first] - 1] == GREATER):
+        elif byte_at(data, start) == LESS and _is_markup(data, start, end):
             closing = data[start + 1] == SLASH
             name = start + 1 + closing
             stop = name_end(data, name, end)
@@ -103,27 +110,27 @@ def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], last_c
                 document = _attribute(data, stop, end, _ID, _attribute(data, stop, end, _URL, (0, 0)))
         elif not in_sentence:
             outside += 1
-        elif last - first < last_column:
+        elif tabs < len(ends) - 2:
             bad_line = start if bad_line < 0 else bad_line
         else:
-            text[size] = SPACE
-            form, form_end = _field(data, ends, first + word)
+            text[np.uintp(size)] = SPACE
+            form, form_end = _field(data, line, ends, word)
             begin = size + space_due
             size = copy(data, form, form_end, text, begin, True)
             set_span(tokens, token, FORM, (begin, size))
-            set_span(tokens, token, LEMMA, _field(data, ends, first + lemma))
-            set_span(tokens, token, TAG, _field(data, ends, first + tag))
+            set_span(tokens, token, LEMMA, _field(data, line, ends, lemma))
+            set_span(tokens, token, TAG, _field(data, line, ends, tag))
             if tokens.shape[1] > HEAD:
-                set_span(tokens, token, FINE_TAG, _field(data, ends, first + tag))
-                set_span(tokens, token, RELATION, _field(data, ends, first + relation) if relation >= 0 else (0, 0))
+                set_span(tokens, token, FINE_TAG, _field(data, line, ends, tag))
+                set_span(tokens, token, RELATION, _field(data, line, ends, relation) if relation >= 0 else (0, 0))
                 tokens[token, HEAD] = NO_HEAD
                 if head >= 0:
                     number = token - sentences[count, FIRST_TOKEN] + 1
                     if index >= 0:
-                        number = read_number(data, _field(data, ends, first + index)[0])[0]
-                    set_head(tokens, token, data, _field(data, ends, first + head)[0], number)
+                        number = read_number(data, _field(data, line, ends, index)[0])[0]
+                    set_head(tokens, token, data, _field(data, line, ends, head)[0], number)
             token, space_due = token + 1, True
-        line, first = ends[last] + 1, last + 1
+        line = line_end + 1
         if not in_sentence:
             consumed = line
     return Scan(count, consumed, malformed, first_malformed, outside, document, 0)

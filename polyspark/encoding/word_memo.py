@@ -9,10 +9,10 @@ import string
 from threading import Lock
 
 import numpy as np
-import pyarrow as pa
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from polyspark.corpus.memo import Memo
+from polyspark.corpus.spans import Spans
 from polyspark.encoding.tokenised import Integers, Tokenised, bounds_of, flatten, sizes_of
 
 _MOST_CHARACTERS = 4_000_000  # in all words held; then the memo starts again, and soon has the common ones back
@@ -50,18 +50,20 @@ class WordMemo:
     def forget(self) -> None:
         self._numbers = Memo(self._enlist)
         self._new: list[str] = []
-        self._characters = 0
+        self._characters, self._interrupted = 0, False
         self._words = _Columns(3)  # its first piece, its number of pieces, its number of characters
         self._pieces = _Columns(3)  # its id, and its left and right offsets in its word
 
     def tokenise(self, texts: list[str]) -> Tokenised:
         words = self._cut(" " + " ".join(texts))
         with self._lock:
-            if self._characters > _MOST_CHARACTERS or self._new:  # or the last call was interrupted
+            if self._characters > _MOST_CHARACTERS or self._interrupted:
                 self.forget()
+            self._interrupted = True
             numbers = self._numbers.over(words)
             if self._new:
                 self._learn()
+            self._interrupted = False
             firsts, counts, sizes = self._words.take(numbers)
             piece_bounds = bounds_of(counts)
             places = np.arange(piece_bounds[-1]) + np.repeat(firsts - piece_bounds[:-1], counts)
@@ -73,14 +75,14 @@ class WordMemo:
         shifts = np.repeat(in_text, counts)
         return self._framed(ids, lefts + shifts, rights + shifts, np.diff(piece_bounds[first_words]))
 
-    def _cut(self, text: str) -> pa.LargeStringArray:
+    def _cut(self, text: str) -> Spans:
         data = text.encode()
         cuts = np.append(np.flatnonzero(np.frombuffer(data.translate(self._starts_word), bool)), len(data))
-        return pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(data))
+        return Spans.between(data, cuts)
 
     def _enlist(self, word: str) -> int:
         self._new.append(word)
-        return len(self._numbers)
+        return self._words.rows + len(self._new) - 1
 
     def _learn(self) -> None:
         sizes, step = sizes_of(self._new), _WORDS_IN_A_LINE

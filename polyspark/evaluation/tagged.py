@@ -41,7 +41,7 @@ class TaggedCorpus:
     @cached_property
     def uses(self) -> pa.Table:
         """The tagged uses of verbs with enough of them, as contexts with a `gold` sense, by lemma and id."""
-        finder, prefix, tables = OccurrenceFinder(None, self.seed, {}), f"{self.attribute}=".encode(), []
+        finder, prefix, tables = OccurrenceFinder(None, self.seed), f"{self.attribute}=".encode(), []
         with OpenFile() as open_file:
             for split in split_files(self.files):
                 for block in SplitReader(split, open_file, Skipped()):

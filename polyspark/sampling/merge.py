@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from polyspark.cancellation import check_cancelled
-from polyspark.corpus.block import SEPARATOR
 from polyspark.corpus.lemmas import normal_form
+from polyspark.corpus.spans import SEPARATOR
 from polyspark.sampling.pool import Holding, Part, read_part, write_part
 from polyspark.sampling.reservoir import NO_CUTOFF, Reservoir, first_copies, with_reserve
 from polyspark.store.fingerprint import fingerprint

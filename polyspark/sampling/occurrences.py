@@ -10,13 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled, inlined
-from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, TEXT_START, Block, Rows, Table
-from polyspark.corpus.bytewise import Bytes
+from polyspark.compiled import compiled
+from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, TEXT_START, Block
+from polyspark.corpus.bytewise import mix
 from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import Memo, tag_memo
+from polyspark.corpus.spans import Rows, Table
 from polyspark.corpus.splits import Split
+from polyspark.corpus.wide import Bytes
 from polyspark.errors import PolysparkError
+from polyspark.sampling.cutoffs import Cutoffs
 from polyspark.sampling.reservoir import CANDIDATES, NO_CUTOFF
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import seed_for
@@ -29,35 +32,37 @@ _NO_TARGET = -1
 
 
 class OccurrenceFinder:
-    def __init__(self, targets: Collection[str] | None, seed: int, cutoffs: Mapping[str, int]) -> None:
+    def __init__(
+        self, targets: Collection[str] | None, seed: int, most: int | None = None, cutoffs: Mapping[str, int] = {}
+    ) -> None:
+        """It gives all uses, or at least each verb's `most` with the smallest ids, up to the `cutoffs`."""
         self._targets, self._seed, self._known_cutoffs = None if targets is None else set(targets), seed, cutoffs
         self._numbers: dict[str, int] = {}
         self._written_lemmas = Memo(self._number)
         self._is_verb: dict[str, Memo] = {}
-        # By the lemmas' numbers. No context with an id above its verb's cut-off can be sampled any more.
+        # By the lemmas' numbers.
         self._lemmas: list[str] = []
-        self._seeds, self._cutoffs, self._counts = (np.zeros(0, np.int64) for _ in range(3))
+        self._seeds, self._counts, self._cutoffs = np.zeros(0, np.int64), np.zeros(0, np.int64), Cutoffs(most)
         self.verb_tokens = 0
         self._separated: dict[str, str] = {}
 
     def candidates(self, block: Block, split: Split, skipped: Skipped) -> Iterator[tuple[Integers, pa.Table]]:
-        """With their tokens, in parts of bounded size: each use holds its sentence. Cut-offs may tighten meanwhile."""
+        """With their tokens, in parts of bounded size: each use holds its sentence."""
         tokens, numbers = self._find(block, split, skipped)
         self._counts += np.bincount(numbers, minlength=len(self._counts))
         if block.particles is not None:
             self._note_separations(block, tokens, numbers)
-        targets = self._cutoffs[numbers] != _NO_TARGET
+        targets = self._cutoffs.ids[numbers] != _NO_TARGET
         tokens, numbers = tokens[targets], numbers[targets]
         sentences = block.sentence_of(tokens)
         ids = _context_ids(block.text, block.tokens, block.sentences, tokens, sentences, self._seeds[numbers])
         sizes = np.diff(block.sentences[:, TEXT_START])[sentences]
         if sizes.max(initial=0) > _LONGEST_SENTENCE:
             raise PolysparkError(
-                f"{split.file.location}: a sentence is longer than 1 MB; are the sentence ends marked?"
+                f"{split.file.location}: a sentence is longer than the limit of 1 MB; are the sentence ends marked?"
             )
-        for part in np.split(np.arange(len(ids)), np.flatnonzero(np.diff(np.cumsum(sizes) // _TEXT_AT_ONCE)) + 1):
-            rows = part[ids[part] <= self._cutoffs[numbers[part]]]
-            if len(rows):
+        if len(wanted := self._cutoffs.admit(numbers, ids)):
+            for rows in np.split(wanted, np.flatnonzero(np.diff(np.cumsum(sizes[wanted]) // _TEXT_AT_ONCE)) + 1):
                 yield tokens[rows], self._table(block, split, tokens[rows], numbers[rows], ids[rows])
 
     def _table(self, block: Block, split: Split, tokens: Integers, numbers: Integers, ids: Integers) -> pa.Table:
@@ -78,7 +83,7 @@ class OccurrenceFinder:
             "document": documents,
             "origin": pa.repeat(split.file.key, len(ids)),
             "split": pc.if_else(documents.is_null(), split.key, ""),
-            "text": block.texts().take(sentences),
+            "text": block.texts(sentences),
             "start": starts,
             "end": ends,
             "particle_start": pa.array(particle_spans[0], mask=whole),
@@ -89,15 +94,6 @@ class OccurrenceFinder:
         }
         return pa.table(columns, CANDIDATES)
 
-    def tighten(self, sample: pa.Table, most: int) -> None:
-        """Learn cut-offs from the verbs whose sample is full."""
-        summary = sample.group_by("lemma", use_threads=False).aggregate(
-            [("context_id", "count_distinct"), ("context_id", "max")]
-        )
-        full = summary["context_id_count_distinct"].to_numpy() >= most
-        numbers = [self._numbers[lemma] for lemma in summary["lemma"].filter(full).to_pylist()]
-        self._cutoffs[numbers] = summary["context_id_max"].to_numpy()[full]
-
     def take_counts(self) -> list[tuple[str, int, str]]:
         """Since the last call: each verb, its count, and its particle if it was seen in two parts."""
         counts = {self._lemmas[number]: int(self._counts[number]) for number in np.flatnonzero(self._counts)}
@@ -107,19 +103,21 @@ class OccurrenceFinder:
     def _find(self, block: Block, split: Split, skipped: Skipped) -> tuple[Integers, Integers]:
         """The verb tokens, and the number of each one's lemma."""
         pattern = split.file.word_classes.target
-        is_verb = self._is_verb.setdefault(pattern, tag_memo(pattern))
-        verbs = np.flatnonzero(is_verb.over(block.values(TAG, np.arange(len(block.tokens)))))
+        if pattern not in self._is_verb:
+            self._is_verb[pattern] = tag_memo(pattern)
+        verbs = np.flatnonzero(self._is_verb[pattern].over(block.spans(TAG)) > 0)
         self.verb_tokens += len(verbs)
-        numbers = self._written_lemmas.over(block.values(LEMMA, verbs))
+        lemmas = block.spans(LEMMA).take(verbs)
+        numbers = self._written_lemmas.over(lemmas)
         if new := self._lemmas[len(self._seeds) :]:
             wanted = [self._targets is None or lemma in self._targets for lemma in new]
             seeds = [seed_for(self._seed, lemma) if target else 0 for lemma, target in zip(new, wanted, strict=True)]
             cutoffs = [self._known_cutoffs.get(lemma, NO_CUTOFF) for lemma in new]
             self._seeds = np.append(self._seeds, seeds)
-            self._cutoffs = np.append(self._cutoffs, np.where(wanted, cutoffs, _NO_TARGET))
+            self._cutoffs.add_verbs(np.where(wanted, cutoffs, _NO_TARGET).tolist())
             self._counts = np.append(self._counts, [0] * len(new))
 
-        empty = block.tokens[verbs, FORM] == block.tokens[verbs, FORM + 1]
+        empty = lemmas.table[:, FORM] == lemmas.table[:, FORM + 1]
         skipped.add(f"{split.file.pos}s with an unknown lemma", int(np.sum(numbers == _NO_LEMMA)), split.file.name)
         skipped.add(f"{split.file.pos}s with an empty form", int(np.sum(empty & (numbers >= 0))), split.file.name)
         found = (numbers >= 0) & ~empty
@@ -128,7 +126,7 @@ class OccurrenceFinder:
     def _note_separations(self, block: Block, tokens: Integers, numbers: Integers) -> None:
         assert block.particles is not None
         apart = np.flatnonzero(block.particles[tokens] >= 0)
-        forms = block.forms(block.particles[tokens[apart]]).to_pylist()
+        forms = block.spans(FORM).strings(block.particles[tokens[apart]]).to_pylist()
         for number, form in set(zip(numbers[apart].tolist(), forms, strict=True)):
             particle = normal_form(form)
             self._separated[self._lemmas[number]] = max(particle, self._separated.get(self._lemmas[number], ""))
@@ -141,14 +139,6 @@ class OccurrenceFinder:
             self._numbers[lemma] = len(self._lemmas)
             self._lemmas.append(lemma)
         return self._numbers[lemma]
-
-
-@inlined
-def _mix(value: np.uint64) -> np.uint64:
-    """SplitMix64's finaliser: each bit of the result depends on every bit of the value."""
-    value = (value ^ value >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ value >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return value ^ value >> np.uint64(31)
 
 
 @compiled
@@ -165,7 +155,7 @@ def _context_ids(
             for byte in text[start:end]:
                 sentence_hash = (sentence_hash ^ np.uint64(byte)) * np.uint64(0x100000001B3)
         span = (token_table[tokens[i], FORM] - start) << 32 | (token_table[tokens[i], FORM + 1] - start)
-        ids[i] = _mix(_mix(sentence_hash ^ np.uint64(seeds[i])) + np.uint64(span)) >> np.uint64(1)
+        ids[i] = mix(mix(sentence_hash ^ np.uint64(seeds[i])) + np.uint64(span)) >> np.uint64(1)
     return ids
 
 

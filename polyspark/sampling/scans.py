@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from polyspark.corpus.listing import CorpusFile
+from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import Split, group_splits, split_files, text_bytes
+from polyspark.corpus.streams import OpenFile
 from polyspark.engines.base import Engine
 from polyspark.job import Job
+from polyspark.sampling.plausibility import check_first_block
 from polyspark.sampling.pool import Part, PooledFile
 from polyspark.sampling.scan import ScanMarker, Scanner
+from polyspark.skipped import Skipped
 
 
 @dataclass
@@ -21,18 +25,28 @@ class Scans:
 def finished_scans(scanner: Scanner, splits: Sequence[Split]) -> tuple[list[ScanMarker], list[Split]]:
     """And the splits that are left."""
     left, markers = {split.key: split for split in splits}, []
+    wanted = set(left)
     for marker in scanner.folder.markers(scanner.shelf, ScanMarker):
-        if marker.splits.keys() <= left.keys():
+        if marker.splits.keys() <= left.keys() and wanted.issuperset(marker.after):
             markers.append(marker)
             for key in marker.splits:
                 del left[key]
     return markers, list(left.values())
 
 
+def _try_corpora(splits: Sequence[Split]) -> None:
+    """The first block of each, as the last corpus's turn may be hours away. Tagging raw text would take too long."""
+    corpora = {split.file.corpus.name: split for split in splits if not split.start and not split.file.tagger}
+    for split in corpora.values() if len({split.file.corpus.name for split in splits}) > 1 else ():
+        with OpenFile() as open_file:
+            check_first_block(next(iter(SplitReader(split, open_file, Skipped()))), split.file)
+
+
 def scan_files(job: Job, engine: Engine, scanner: Scanner, files: Sequence[CorpusFile]) -> Scans:
     splits = split_files(files)
     markers, left = finished_scans(scanner, splits)
     if left:
+        _try_corpora(left)
         advance = job.progress("Scanning", text_bytes(left), "bytes")
         scanner = replace(scanner, advance=advance if engine.in_process else None)
         for task, finished in engine.map(scanner, group_splits(left, engine.workers)):

@@ -10,8 +10,8 @@ from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
 from polyspark.sampling.balance import balance_samples
+from polyspark.sampling.plausibility import no_verbs_error
 from polyspark.sampling.pool import PooledFile
-from polyspark.sampling.scan import no_verbs_error
 from polyspark.sampling.stratum import Stratum
 from polyspark.sampling.targets import TargetChoice
 from polyspark.skipped import Skipped
@@ -74,7 +74,7 @@ def _check_corpora(files: Mapping[str, CorpusFile], scanned: Mapping[str, Pooled
         if not scanned[largest].tokens:
             raise PolysparkError(f"{corpus.path}: the corpus holds no sentence")
         if not any(scanned[key].verb_tokens for key in keys):
-            raise no_verbs_error(files[largest], scanned[largest])
+            raise no_verbs_error(files[largest], scanned[largest].tokens, scanned[largest].tags)
 
 
 def _no_target_error(job: Job, targets: TargetChoice, verb_tokens: int, skipped: Skipped) -> PolysparkError:

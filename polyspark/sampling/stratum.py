@@ -18,7 +18,7 @@ from polyspark.sampling.scans import Scans, scan_files
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import VerbSample
 
-_VERSION = 2
+_VERSION = 3
 # Every merge looks into every scan's parts, so there are few of them; the limit is a worker's memory.
 _CONTEXTS_PER_MERGE = (20_000, 200_000)
 

@@ -77,8 +77,7 @@ class _Indexer:
         shards, coder = [], WordCoder()
         pieces: list[Ids] = []
         for block in SplitReader(split, open_file, Skipped()):  # sampling has counted what is skipped
-            tokens = np.arange(len(block.tokens))
-            codes = coder.codes(block.values(LEMMA, tokens), block.values(TAG, tokens), split.file.word_classes)
+            codes = coder.codes(block.spans(LEMMA), block.spans(TAG), split.file.word_classes)
             if len(codes):
                 pieces.append(as_sentences(codes, block.sentences[1:, FIRST_TOKEN]))
             if sum(map(len, pieces)) >= _SHARD_TOKENS:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from polyspark.corpus.formats import WordClasses, word_classes
+from polyspark.corpus.spans import Spans
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
 from polyspark.skipgram.uses import END, Ids, Uses
@@ -108,7 +109,7 @@ class Vocabulary:
         coder, codes = WordCoder(), np.empty(len(lemmas), np.int64)
         for corpus in table["corpus"].unique().to_pylist():
             own = np.repeat(pc.equal(table["corpus"], corpus).to_numpy(), lengths)
-            codes[own] = coder.codes(lemmas.filter(own), tags.filter(own), classes[corpus])
+            codes[own] = coder.codes(Spans.of(lemmas.filter(own)), Spans.of(tags.filter(own)), classes[corpus])
         distinct, inverse = np.unique(codes[codes != NO_WORD], return_inverse=True)
         codes[codes != NO_WORD] = self._look_up(coder.words(distinct.tolist()))[inverse]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.corpus.formats import WordClasses
 from polyspark.corpus.lemmas import corpus_lemma
 from polyspark.corpus.memo import Memo, tag_memo
+from polyspark.corpus.spans import Spans
 from polyspark.skipgram.uses import END, Ids
 
 CLASSES = ("X", "VERB", "NOUN", "ADJ")  # in the order of WordClasses, after "none of them"
@@ -28,9 +28,10 @@ class WordCoder:
         self._written = Memo(self._number)
         self._classes: dict[WordClasses, Memo] = {}
 
-    def codes(self, lemmas: pa.StringArray, tags: pa.StringArray, classes: WordClasses) -> NDArray[np.int64]:
-        numbers = self._written.over(lemmas)
-        kinds = self._classes.setdefault(classes, tag_memo(classes.verb, classes.noun, classes.adjective)).over(tags)
+    def codes(self, lemmas: Spans, tags: Spans, classes: WordClasses) -> NDArray[np.int64]:
+        if classes not in self._classes:
+            self._classes[classes] = tag_memo(classes.verb, classes.noun, classes.adjective)
+        numbers, kinds = self._written.over(lemmas), self._classes[classes].over(tags)
         return np.where(numbers < 0, NO_WORD, numbers * len(CLASSES) + kinds)
 
     def words(self, codes: Iterable[int]) -> list[str]:

@@ -30,11 +30,11 @@ def annotated(block: Block, senses: Mapping[int, str]) -> bytes:
 def converted(block: Block, senses: Mapping[int, str], pos: str) -> bytes:
     """Of any other format. Its own tags go in XPOS, and UPOS is filled in for the targets only."""
     tokens, sentences = np.arange(len(block.tokens)), np.arange(len(block.sentences) - 1)
-    columns = block.forms(tokens), block.values(LEMMA, tokens), block.values(TAG, tokens)
+    columns = (block.spans(field).strings(tokens) for field in (FORM, LEMMA, TAG))
     forms, lemmas, tags = ([" ".join(value.split()) or "_" for value in column.to_pylist()] for column in columns)
     glued = np.append(block.tokens[1:, FORM] == block.tokens[:-1, FORM + 1], False).tolist()
     firsts, lines, document = block.sentences[:, FIRST_TOKEN].tolist(), [], block.inherited_document
-    texts, documents = block.texts().to_pylist(), block.documents(sentences).to_pylist()
+    texts, documents = block.texts(sentences).to_pylist(), block.documents(sentences).to_pylist()
     for first, stop, text, own in zip(firsts, firsts[1:], texts, documents, strict=False):
         if own != document:
             document = own

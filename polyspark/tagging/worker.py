@@ -48,7 +48,7 @@ class TagTask:
 
     def run(self) -> Tally:
         self.picker.folder.check_from_worker()
-        tally, finder = Tally(), OccurrenceFinder(self.picker.inventory.verbs, self.seed, {})
+        tally, finder = Tally(), OccurrenceFinder(self.picker.inventory.verbs, self.seed)
         with OpenFile() as open_file:
             for split in self.splits:
                 reader = SplitReader(split, open_file, tally.skipped)

@@ -4,6 +4,7 @@ import lzma
 import unicodedata
 from collections import Counter
 
+import numpy as np
 import pytest
 import smart_open
 from lxml import etree
@@ -85,7 +86,7 @@ def test_members_of_an_archive_are_all_read_and_damage_is_named(tmp_path, suffix
 def test_sentences_do_not_depend_on_blocks_or_splits(
     tmp_path, monkeypatch, format, newline, block_bytes, split_bytes, suffix
 ):
-    monkeypatch.setattr(reader, "_SIGNATURE_BYTES", 300)
+    monkeypatch.setattr("polyspark.corpus.decoding.FIRST_BYTES", 300)
     corpus, path = generate(3, documents=3), tmp_path / f"corpus{suffix}"
     content = unicodedata.normalize("NFD", WRITERS[format](corpus)).replace("\n", newline).encode()
     path.write_bytes(gzip.compress(content) if suffix else content)
@@ -93,7 +94,12 @@ def test_sentences_do_not_depend_on_blocks_or_splits(
     files, _ = list_files(build_config(settings_for(tmp_path / "run", path, format)))
     with OpenFile() as open_file:
         readers = [reader.SplitReader(split, open_file, Skipped(), block_bytes) for split in split_files(files)]
-        texts = [text for blocks in readers for block in blocks for text in block.texts().to_pylist()]
+        texts = [
+            text
+            for blocks in readers
+            for block in blocks
+            for text in block.texts(np.arange(len(block.sentences) - 1)).to_pylist()
+        ]
     assert texts == ["".join(t.form + " " * t.space for t in s).rstrip() for doc in corpus.values() for s in doc]
 
 
@@ -137,7 +143,7 @@ def test_other_encodings_must_be_named(tmp_path):
 
 
 def test_an_endless_sentence_is_refused(tmp_path):
-    with pytest.raises(PolysparkError, match="no sentence ends within 16 MB"):
+    with pytest.raises(PolysparkError, match="no sentence ends within the limit of 16 MB"):
         read(tmp_path, gzip.compress(b"<s>\n" + b"a\tNN\ta\n" * 4_000_000, 1), "vertical", "c.gz")
 
 

@@ -118,7 +118,7 @@ def test_a_full_memo_starts_again(tokenizer, monkeypatch):
     monkeypatch.setattr(word_memo, "_MOST_CHARACTERS", 2000)
     memo = WordMemo(tokenizer)
     assert_agrees(memo, tokenizer, *draw(6, 300), characters=500)
-    assert sum(map(len, memo._numbers)) < 3000
+    assert memo._characters < 3000
 
 
 def test_a_word_is_tokenised_once_and_an_interruption_does_no_harm(tokenizer, monkeypatch):

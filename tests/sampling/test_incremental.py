@@ -132,10 +132,10 @@ def test_one_gz_is_shared_among_the_workers_and_each_opens_it_once(tmp_path, mon
 def test_a_scan_of_one_gz_resumes_from_its_checkpoints(tmp_path, monkeypatch, giant):
     seen, scan = [], Scanner._scan
 
-    def stop_after_six(self, splits, open_file):
+    def stop_after_six(self, splits, *others):
         if len(seen) >= 6 and not resuming:
             raise KeyboardInterrupt
-        marker = scan(self, splits, open_file)
+        marker = scan(self, splits, *others)
         seen.append([split.start for split in splits])
         return marker
 

@@ -30,7 +30,7 @@ def test_sample_is_the_smallest_ids_with_the_smallest_source_however_work_is_cut
     monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 9000))
     monkeypatch.setattr(stratum, "_CONTEXTS_PER_MERGE", (10, 10))
     monkeypatch.setattr(stratum, "Scanner", partial(Scanner, block_bytes=500, flush_bytes=4000))
-    monkeypatch.setattr("polyspark.corpus.reader._SIGNATURE_BYTES", 500)
+    monkeypatch.setattr("polyspark.corpus.decoding.FIRST_BYTES", 500)
     monkeypatch.setattr(Reservoir, "worth_cutting", True)
     stored = sample(tmp_path / "run", path, format, sample=SEVEN)
 
@@ -81,7 +81,7 @@ def test_a_long_sentence_full_of_targets_is_sampled_and_one_past_the_limit_refus
     stored = sample(tmp_path / "run", tmp_path / "c", sample=SEVEN)
     assert (counts_of(stored), len(stored.contexts())) == ({"run": 12_000}, 7)
     (tmp_path / "c").write_text(conllu("ran/run " + "x" * 2**20))
-    with pytest.raises(PolysparkError, match="longer than 1 MB"):
+    with pytest.raises(PolysparkError, match="longer than the limit of 1 MB"):
         sample(tmp_path / "run", tmp_path / "c")
 
 

@@ -1,0 +1,67 @@
+"""Strings that still lie where they were read."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled_in_place
+from polyspark.corpus.bytewise import copy
+from polyspark.corpus.wide import Bytes, room_for, with_slack
+
+Table = NDArray[np.int32]
+Rows = NDArray[np.integer]
+
+SEPARATOR = "\t"
+_SEPARATOR_BYTE = ord(SEPARATOR)
+
+
+class Spans(NamedTuple):
+    data: Bytes
+    table: Table  # a row a string, with its start in `column` and its end in the next
+    column: int
+    escaped: bool = False  # whether `data` may hold XML entities
+
+    @classmethod
+    def between(cls, content: bytes | memoryview, bounds: Rows) -> "Spans":
+        return cls(with_slack(content), np.column_stack([bounds[:-1], bounds[1:]]), 0)
+
+    @classmethod
+    def of(cls, strings: pa.StringArray) -> "Spans":
+        _, offsets, content = strings.buffers()
+        return cls.between(memoryview(content), np.frombuffer(offsets, np.int32)[strings.offset :][: len(strings) + 1])
+
+    def take(self, rows: Rows) -> "Spans":
+        return self._replace(table=self.table.take(rows, axis=0))
+
+    def strings(self, rows: Rows) -> pa.StringArray:
+        return self.joined(rows, rows + 1)
+
+    def joined(self, firsts: Rows, stops: Rows) -> pa.StringArray:
+        """Each range of rows as one string, with SEPARATOR between them."""
+        firsts, stops = firsts.astype(np.intp, copy=False), stops.astype(np.intp, copy=False)
+        offsets, out = np.zeros(len(firsts) + 1, np.int32), room_for(_size(self.table, self.column, firsts, stops))
+        _join(*self, firsts, stops, offsets, out)
+        return pa.StringArray.from_buffers(len(firsts), pa.py_buffer(offsets), pa.py_buffer(out))
+
+
+@compiled_in_place
+def _size(table: Table, column: int, firsts: Rows, stops: Rows) -> int:
+    size = 0
+    for i in range(len(firsts)):
+        for row in range(firsts[i], stops[i]):
+            size += table[row, column + 1] - table[row, column] + 1
+    return size
+
+
+@compiled_in_place
+def _join(
+    data: Bytes, table: Table, column: int, escaped: bool, firsts: Rows, stops: Rows, offsets: Table, out: Bytes
+) -> None:
+    at = 0
+    for i in range(len(firsts)):
+        for row in range(firsts[i], stops[i]):
+            out[at] = _SEPARATOR_BYTE
+            at = copy(data, table[row, column], table[row, column + 1], out, at + (row > firsts[i]), escaped)
+        offsets[i + 1] = at

@@ -1,0 +1,62 @@
+"""Whether the start of a file looks like tagged text, so that wrong columns cost a block and not a whole scan."""
+
+from collections import Counter
+
+import numpy as np
+
+from polyspark.corpus.block import FORM, LEMMA, TAG, Block
+from polyspark.corpus.lemmas import corpus_lemma
+from polyspark.corpus.listing import CorpusFile
+from polyspark.corpus.memo import tag_memo
+from polyspark.errors import PolysparkError
+
+_TOKENS_THAT_HOLD_A_VERB = 5000
+_TOKENS_LOOKED_AT, _FEWEST_PAIRS = 20_000, 100
+
+
+def check_first_block(block: Block, file: CorpusFile) -> None:
+    tags = block.spans(TAG).take(np.arange(min(len(block.tokens), _TOKENS_LOOKED_AT)))
+    verbs = np.flatnonzero(tag_memo(file.word_classes.verb).over(tags))
+    forms, lemmas = (block.spans(field).strings(verbs).to_pylist() for field in (FORM, LEMMA))
+    _check_words(set(zip(map(str.lower, forms), lemmas, strict=True)), file)
+    surely_there = len(block.tokens) >= _TOKENS_THAT_HOLD_A_VERB and file.pos in ("verb", "noun")
+    if surely_there and not tag_memo(file.word_classes.target).over(block.spans(TAG)).any():
+        raise no_verbs_error(file, len(block.tokens), common_tags(block))
+
+
+def _check_words(pairs: set[tuple[str, str]], file: CorpusFile) -> None:
+    """In any language a verb has a few forms, and a form is mostly of one verb."""
+    if len(pairs) < _FEWEST_PAIRS or file.tagger:
+        return
+    forms, lemmas = {form for form, _ in pairs}, {lemma for _, lemma in pairs}
+    words = [word for word in map(corpus_lemma, lemmas) if word and any(map(str.isalpha, word))]
+    if 10 * sum(any(map(str.isalpha, form)) for form in forms) < len(forms):
+        cause = "the word column holds no words"
+    elif 20 * len(set(words)) < len(forms):
+        cause = "the lemma column holds no lemmas"
+    elif len(lemmas) > 0.97 * len(pairs) and len(forms) < 0.8 * len(pairs):
+        cause = "the verbs have more lemmas than forms, as if the word column held lemmas or tags"
+    else:
+        return
+    examples = ", ".join(f"{form!r} has the lemma {lemma!r}" for form, lemma in sorted(pairs)[:: len(pairs) // 2][:2])
+    advice = f"check columns: {file.corpus.columns}" if file.corpus.format == "vertical" else "it must be lemmatised"
+    raise PolysparkError(f"{file.location}: {cause} ({examples}); {advice}")
+
+
+def common_tags(block: Block) -> list[str]:
+    tags = Counter(block.spans(TAG).strings(np.arange(min(len(block.tokens), 500))).to_pylist())
+    return [tag for tag, _ in tags.most_common(6)]
+
+
+def no_verbs_error(file: CorpusFile, tokens: int, tags: list[str]) -> PolysparkError:
+    corpus = file.corpus
+    advice = {
+        "vertical": f"check columns: {corpus.columns}, and language or tagset",
+        "conllu": f"the UPOS column must say {'VERB or AUX' if file.pos == 'verb' else file.pos.upper()}",
+        "bnc": f"the attribute pos must match {file.word_classes.target}",
+        "text": "check language and tagger",
+    }[corpus.format]
+    return PolysparkError(
+        f"{file.location}: none of {tokens:,} tokens is tagged as a {file.pos} "
+        f"(the commonest tags are {tags}); {advice}"
+    )
