@@ -1,5 +1,6 @@
 """From a YAML file and KEY=VALUE overrides to checked settings."""
 
+import reprlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,56 @@ from pydantic import ValidationError
 
 from polyspark.config import Config
 from polyspark.errors import PolysparkError
+from polyspark.files import read_text
+
+_MOST_BYTES, _MOST_VALUES, _DEEPEST = 1 << 20, 500_000, 20
+_TOO_DEEP = f"settings are nested deeper than the limit of {_DEEPEST}"
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves values as text for the settings to convert: to YAML the language `no` and the word `on` are booleans."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """An alias counts each time that it is used."""
+        nodes = [(node, 0)]
+        for each, depth in nodes:
+            nodes += [(child, depth + 1) for child in _children(each)]
+            if depth > _DEEPEST:
+                raise yaml.YAMLError(_TOO_DEEP)
+            if len(nodes) > _MOST_VALUES:
+                raise yaml.YAMLError(f"its aliases make more values than the limit of {_MOST_VALUES:,}")
+        return super().construct_document(node)
+
+
+def _children(node: yaml.Node) -> list[yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        return node.value if isinstance(node, yaml.SequenceNode) else []
+    seen = set()
+    for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        if key.value in seen:  # YAML would keep only the last
+            raise yaml.YAMLError(f"{key.value!r} is set a second time in line {key.start_mark.line + 1}")
+        seen.add(key.value)
+    return [child for pair in node.value for child in pair]
+
+
+def _parse(text: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except RecursionError as error:
+        raise yaml.YAMLError(_TOO_DEEP) from error
 
 
 def load_config(path: str | Path, overrides: Sequence[str] = ()) -> Config:
     try:
-        settings = yaml.safe_load(Path(path).read_bytes())
-    except OSError as error:
-        raise PolysparkError(f"{path}: cannot read the config: {error.strerror}") from error
+        settings = _parse(read_text(str(path), _MOST_BYTES))
     except yaml.YAMLError as error:
-        raise PolysparkError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+        cause = " ".join(str(error).replace('in "<unicode string>", ', "in ").split())
+        raise PolysparkError(f"{path}: not valid YAML: {cause}") from error
     if not isinstance(settings, dict):
         raise PolysparkError(f"{path}: a config holds keys and values, such as 'output: runs/example'")
     return build_config(settings, overrides, source=str(path))
@@ -35,7 +77,7 @@ def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, sou
         if problem["type"] == "model_type":
             cause = "should hold keys and values"
         if problem["type"] not in ("value_error", "missing"):
-            cause += f", got {problem['input']!r}"
+            cause += f", got {reprlib.repr(problem['input'])}"
         raise PolysparkError(": ".join(filter(None, [source, place, cause]))) from error
 
 
@@ -45,7 +87,7 @@ def _apply(override: str, settings: dict[str, Any]) -> None:
     if not equals:
         raise PolysparkError(f"{override!r} is not of the form KEY=VALUE")
     try:
-        value = yaml.safe_load(text)
+        value = _parse(text)
     except yaml.YAMLError as error:
         if text.startswith(("[", "{")):
             raise PolysparkError(f"{override!r}: the value is not valid YAML") from error

@@ -26,6 +26,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _URI = re.compile(rf"(\w+)://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)
 _REQUEST_BYTES = 8 << 20  # each read from an object store is a request
 _PROBE_BYTES = 2 << 20
+_TABLE_BYTES = 64 << 20
 
 
 class Uri(NamedTuple):
@@ -145,11 +146,21 @@ def _inflating(raw: IO[bytes], location: str) -> IO[bytes]:
     return compression_wrapper(raw, "rb", suffix)
 
 
-def read_lines(location: str) -> list[str]:
-    """A small UTF-8 file, such as a list of words."""
+def read_text(location: str, limit: int = _TABLE_BYTES) -> str:
+    """A small UTF-8 file, such as a list of words, with plain newlines."""
     with open_bytes(location) as stream:
-        content = stream.read()
+        content = stream.read(limit + 1)
+    if len(content) > limit:
+        raise PolysparkError(f"{location}: the file is larger than the limit of {limit >> 20} MB for its kind")
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
-        return content.decode("utf-8-sig").splitlines()
+        return content.decode().replace("\ufeff", "")  # files that were joined have further byte-order marks
     except UnicodeDecodeError as error:
-        raise PolysparkError(f"{location}: byte {error.start} is not UTF-8; save the file as UTF-8") from error
+        line = content.count(b"\n", 0, error.start) + 1
+        raise PolysparkError(
+            f"{location}: line {line} is not UTF-8; save it as UTF-8 text (in a spreadsheet, as CSV UTF-8)"
+        ) from error
+
+
+def read_lines(location: str) -> list[str]:
+    return read_text(location).split("\n")  # splitlines() would also cut at characters that sentences hold

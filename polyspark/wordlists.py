@@ -7,18 +7,21 @@ from polyspark.corpus.lemmas import normal_form
 from polyspark.files import read_lines
 
 _SEPARATORS = "\t;|,"  # the comma last, because it also stands in titles, sentences and numbers
+_QUOTED_CELL = re.compile(r'(?<![^;,])"[^"\t]*"(?![^;,])')
 
 
 def read_cells(location: str, *, spaces_separate: bool = False) -> list[list[str]]:
     """Each row's cells, without the empty ones at its end and the empty columns at the left."""
     lines = [line for line in read_lines(location) if line.strip() and not re.match(r"\s*#\s|\s*#$|sep=.$", line)]
-    found = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    unquoted = [_QUOTED_CELL.sub("", line) for line in lines]
+    found = {mark: sum(mark in line for line in unquoted) for mark in _SEPARATORS}
     separator = next((mark for mark in found if 2 * found[mark] >= len(lines)), None)
     if separator is None and spaces_separate:
         separator, lines = " ", [" ".join(line.split()) for line in lines]
     separator = separator or max(found, key=found.__getitem__)
     try:
-        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        ended = (f"{line}\n" for line in lines)  # a quoted cell may go on in the next line
+        rows = list(csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:  # the quotes belong to the text
         rows = [line.split(separator) for line in lines]
     rows = [cells for row in rows if (cells := _trimmed(row))]

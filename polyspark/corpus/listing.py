@@ -16,7 +16,11 @@ from polyspark.errors import PolysparkError
 from polyspark.files import COMPRESSED, stat, walk
 from polyspark.store.fingerprint import fingerprint
 
-_NOT_TEXTS = re.compile(r"(readme|licen[cs]e|notice|changelog|citation)(\.\w+)?", re.IGNORECASE)
+_NOT_TEXTS = re.compile(
+    r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.\w+)?"
+    r"|[\d_]*(readme|liesmich|licen[cs]e)([-_. ].*)?\.(txt|md)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

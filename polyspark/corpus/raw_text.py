@@ -67,7 +67,9 @@ def stream_records(chunks: Iterable[bytes], layout: Layout, column: str, locatio
         for line in filter(bytes.strip, content.split(b"\n")):
             try:
                 row = json.loads(line, strict=False)
-            except (ValueError, RecursionError) as error:
+            except RecursionError as error:
+                raise PolysparkError(f"{location}: a record is nested deeper than Python's limit") from error
+            except ValueError as error:
                 excerpt = line[:60].decode(errors="replace")
                 raise PolysparkError(f"{location}: not JSON Lines, a whole object on each line: {excerpt!r}") from error
             yield _record(row if isinstance(row, dict) else {}, column, location)

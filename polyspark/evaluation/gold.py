@@ -8,6 +8,7 @@ from polyspark.wordlists import read_rows
 
 _COLUMN_NAME = re.compile(r"(verb|lemma|word|member|item)s?[ _]?\d*")
 _ID_NAME = re.compile(r"((class|cluster|group|category)(e?s)?)?[ _]?(id|label|name|no\.?|number)?")
+_HEADER_WORD = re.compile(r"[ck]las|cluster|group|gruppe|categor|verb|lemma|gold|\b(id|nr)\b")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class VerbClasses:
 def read_classes(location: str, name: str | None = None) -> VerbClasses:
     """Lines with the same id are one class, so a table of id and verb, a line each, is read too."""
     # A row of one cell is a title or an empty class.
-    rows = _below_header([row for row in read_rows(location, spaces_separate=True) if len(row) > 1])
+    rows = _below_header([row for row in read_rows(location, spaces_separate=True) if len(row) > 1], location)
     classes: dict[str, set[str]] = {}
     for label, *cells in rows:
         verbs = [cell for cell in cells if cell]
@@ -41,7 +42,7 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
     return VerbClasses(name or location, tuple(tuple(sorted(verbs)) for verbs in classes.values()), tuple(classes))
 
 
-def _below_header(rows: list[list[str]]) -> list[list[str]]:
+def _below_header(rows: list[list[str]], location: str) -> list[list[str]]:
     """Each as its id and its verbs, without the columns that a header gives to something else."""
     for number, header in enumerate(rows[:5]):
         if len(header) == 2 and _COLUMN_NAME.fullmatch(header[0]) and _ID_NAME.fullmatch(header[1]):
@@ -50,5 +51,11 @@ def _below_header(rows: list[list[str]]) -> list[list[str]]:
             others = {i for i, name in enumerate(header) if i and name and not _COLUMN_NAME.fullmatch(name)}
             return [[cell for i, cell in enumerate(row) if i not in others] for row in rows[number + 1 :]]
     numbered = [row[0].isdecimal() for row in rows]
-    # Where classes are numbered, what stands above the first is a header in other words.
-    return rows[numbered.index(True) :] if 2 * sum(numbered) > len(rows) else rows
+    first = numbered.index(True) if 2 * sum(numbered) > len(rows) else 0
+    for row in rows[:first]:
+        if not _HEADER_WORD.search(" ".join(row)):
+            raise PolysparkError(
+                f"{location}: the classes are numbered, but the line {row[:4]} is not; "
+                "number it, or start it with '# ' if it is a title"
+            )
+    return rows[first:]

@@ -1,5 +1,6 @@
 """Reads rated pairs of words, for similarity and compositionality."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ _ROLES = {
     "word2": "(word|verb|lemma|term|w)2|base(verb)?|bv",
     "score": r"score|sim(ilarity)?|simlex999|rating|mean|human.*|compositionality|distance",
 }
+_SPOILT_NUMBER = re.compile(r"\W*|#.*|-?(nan|inf|n/?a|null|none)|.*\d[^\w-]\d+", re.IGNORECASE)
 LEAST_PAIRS = 3
 
 
@@ -37,8 +39,8 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
     if first is None:
         raise PolysparkError(f"{table.path}: no line holds words and a number as their rating")
     # Above the first number may stand titles, and one header if none was recognised; more would be unrated pairs.
-    full = [row for row in rows[start:first] if len(row) >= len(rows[first]) - bool(start)]
-    if len(full) > (not start):
+    full = [row for row in rows[start:first] if len(row) >= len(rows[first]) - (start > 0 or " " not in "".join(row))]
+    if len(full) > (not start) or (full and not _could_head(full[0], rows[first])):
         raise _bad_row(table, full[-1])
     rows = rows[first:]
     if not table.columns:
@@ -62,6 +64,12 @@ def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> 
     if len(pairs) < LEAST_PAIRS or len({score for *_, score in pairs}) == 1:
         raise PolysparkError(f"{table.path}: a correlation needs {LEAST_PAIRS} pairs or more, not all rated alike")
     return RatedPairs(name, tuple(pairs), "verb" if particle_verbs else table.pos)
+
+
+def _could_head(row: list[str], first: list[str]) -> bool:
+    """Whether each column of numbers has a name, and not a spoilt number. Row numbers need none."""
+    numbers = [i for i, cell in enumerate(first) if i and to_number(cell) is not None]
+    return all(i < len(row) and not _SPOILT_NUMBER.fullmatch(row[i]) for i in numbers)
 
 
 def _bad_row(table: PairTable, row: list[str]) -> PolysparkError:

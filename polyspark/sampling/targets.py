@@ -8,7 +8,8 @@ from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError
 from polyspark.wordlists import read_rows
 
-_HEADERS = {"lemma", "lemmas", "target", "targets", "verb", "verbs", "words"}
+_HEADINGS = ("lemma", "lemmas", "lemmata", "infinitive", "targets", "verb", "verbs", "verben", "noun", "nouns", "words")
+_TITLE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -28,26 +29,39 @@ class TargetChoice:
 
 
 def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]]) -> TargetChoice:
-    words = {normal_form(word) for word in settings.words} - {""}
+    words = {normal_form(word) for listed in settings.words for word in listed.split(",")} - {""}
     if settings.file:
-        words |= _read_list(settings.file)
+        words |= _read_list(settings.file, settings.pos)
     if not words and settings.min_count is None:
         words = set(gold_words())
     least = settings.min_count or 0
     return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least)
 
 
-def _read_list(location: str) -> set[str]:
-    rows = [[cell for cell in row if cell] for row in read_rows(location)]
-    # `target` is a verb too, so it is a header only above further columns.
-    if len(rows) > 1 and rows[0][0] in _HEADERS and (rows[0][0] != "target" or len(rows[0]) > 1):
-        rows = rows[1:]
+def _read_list(location: str, pos: str) -> set[str]:
+    rows = _below_header(read_rows(location), pos)
     words = set()
     for row in rows:
         cells = [cell for cell in row if any(map(str.isalpha, cell))]  # ranks and frequencies are no words
-        if len(cells) > 1:
-            raise PolysparkError(f"{location}: targets.file holds one word a line, but a line has {cells[:5]}")
+        if len(cells) > 1 and len(rows) > 1:
+            raise PolysparkError(
+                f"{location}: targets.file holds one word a line, but a line has {cells[:5]}; "
+                "head the words' column 'lemma'"
+            )
         words.update(cells)
     if not words:
         raise PolysparkError(f"{location}: targets.file holds no word")
     return words
+
+
+def _below_header(rows: list[list[str]], pos: str) -> list[list[str]]:
+    """Only the column that a header names, if there is one."""
+    for number, row in reversed(list(enumerate(rows[:-1][:_TITLE_ROWS]))):
+        if len(row) == 1 and pos == "noun" and not all(" " in title[0] for title in rows[:number]):
+            continue  # in a list of nouns, `verb` may be one of them
+        names = (*_HEADINGS, "word", "target") if len(row) > 1 else _HEADINGS  # alone, those two are verbs
+        for name in filter(row.__contains__, names):
+            column = [each[row.index(name) :][:1] for each in rows]
+            if column.count([name]) == 1:  # else the column gives each word's part of speech
+                return column[number + 1 :]
+    return rows

@@ -3,6 +3,8 @@ import gzip
 import lzma
 import unicodedata
 from collections import Counter
+from contextlib import nullcontext
+from itertools import product
 
 import numpy as np
 import pytest
@@ -269,3 +271,27 @@ def test_real_treebanks_agree_with_a_line_loop(tmp_path, real_data, name):
     stored = sample(tmp_path / "run", real_data / name)
     assert counts_of(stored) == counts
     assert set(stored.contexts()["text"].to_pylist()) <= texts
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        (["word", "pos", "lemma", "x", "y"], None),
+        (["word", "pos", "x", "lemma"], "the lemma column holds no lemmas"),
+        (["x", "pos", "lemma", "y", "word"], "the word column holds no words"),
+        (["lemma", "pos", "word"], "more lemmas than forms"),
+        (["word", "x", "lemma", "pos"], "tagged as a verb"),
+    ],
+)
+def test_wrong_columns_are_caught_before_any_corpus_is_scanned(tmp_path, columns, message):
+    stems = ["".join(letters) for letters in product("bdfg", "aeiou", "klmnp")]
+    lines = "".join(f"{s}{e}\tVB\t{s}\tO\t{n}\n" for n, (s, e) in enumerate(product(stems, ["", "s", "ed"])))
+    (tmp_path / "a").write_text(conllu("I ran/run"))
+    (tmp_path / "b").write_text(f"<s>\n{lines}</s>\n" * 20)
+    corpora = [
+        {"path": str(tmp_path / "a"), "format": "conllu"},
+        {"path": str(tmp_path / "b"), "format": "vertical", "columns": columns},
+    ]
+    with pytest.raises(PolysparkError, match=f"/b: .*{message}.*check columns") if message else nullcontext():
+        assert len(counts_of(sample(tmp_path / "run", corpora=corpora))) == 101
+    assert (tmp_path / "run/scans").exists() == (message is None)

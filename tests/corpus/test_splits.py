@@ -12,7 +12,7 @@ def folder(tmp_path):
     for name in ["a.conllu", "deep/er/b.CONLLU", "deep/c.txt"]:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(conllu("I ran/run"))
-    for name in ["README.md", ".DS_Store", "._a.conllu"]:
+    for name in ["README.md", "deep/00README_en.txt", ".DS_Store", "._a.conllu"]:
         (root / name).write_text("Not a corpus")
     return root
 
@@ -24,7 +24,7 @@ def test_folders_and_patterns(tmp_path, folder, pattern, files):
 
 def test_files_passed_over_are_recorded(tmp_path, folder):
     passed_over = sample(tmp_path / "run", folder).manifest.passed_over
-    assert [name.rpartition("/")[2] for name in passed_over] == ["README.md", "c.txt"]
+    assert [name.rpartition("/")[2] for name in passed_over] == ["README.md", "00README_en.txt", "c.txt"]
 
 
 def test_a_file_matched_twice_is_read_once(tmp_path, folder):

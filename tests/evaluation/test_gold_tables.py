@@ -46,6 +46,10 @@ def test_pair_files_as_people_save_them(tmp_path, text, settings):
         ("a,b,1,7.5\nc,d,2,9\ne,f,3,1\n", {}, "cannot tell which column is score"),
         ("a,b,1\nc,d,n/a\ne,f,3\n", {}, "'n/a'.*does not hold two words"),
         ("word1,word2,score\na,b,\nc,d,1\ne,f,2\ng,h,3\n", {}, "does not hold two words"),
+        *(
+            (f"a,b,{cell}\nc,d,1\ne,f,2\ng,h,3\n", {}, "'b'.*does not hold")
+            for cell in ["", "NaN", "#DIV/0!", "ca. 6.5"]
+        ),
         ("a,b,1\nc,d,1\ne,f,1\n", {}, "not all rated alike"),
         ("word1,word2,score\na,b,1\n", {"columns": {"score": "mean"}}, "no column is headed 'mean'"),
     ],

@@ -68,7 +68,10 @@ def test_gold_files_as_people_save_them(tmp_path, text):
     assert read_classes(str(tmp_path / "gold")).classes == (("give up", "run"), ("run", "sauté"))
 
 
-@pytest.mark.parametrize(("text", "message"), [("run\njump\n", "no classes"), ("run\tjump\t0.5\n", "has '0.5'")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("run\njump\n", "no classes"), ("run\tjump\t0.5\n", "has '0.5'"), ("n/a,run\n2,eat\n3,fry\n", "'run'] is not")],
+)
 def test_other_tables_are_refused(tmp_path, text, message):
     (tmp_path / "gold").write_text(text)
     with pytest.raises(PolysparkError, match=f"gold: .*{message}"):
