@@ -4,8 +4,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Its stub keeps the first argument, which callers do not give.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+
+
+def pointer_into(context: Any, builder: Any, array_type: Any, array: Any, at: Any, to: Any) -> Any:
+    """For an intrinsic: the address of a contiguous array's entry, as that of a value of the LLVM type `to`."""
+    start = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
 
 
 def compiled(function: Function) -> Function:

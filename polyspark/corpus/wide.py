@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numpy.typing import NDArray
 
-Bytes = NDArray[np.uint8]
+from polyspark.compiled import intrinsic, pointer_into
 
-intrinsic: Any = extending.intrinsic  # its stub keeps the first argument, which callers do not give
+Bytes = NDArray[np.uint8]
 
 SLACK = 64
 SHORT = 16  # most words fit
@@ -27,13 +27,10 @@ def room_for(size: int) -> Bytes:
     return np.empty(size + SLACK, np.uint8)
 
 
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, at: Any, to: Any) -> Any:
-    start = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
-
-
 def _load(context: Any, builder: Any, array_type: Any, array: Any, at: Any, lanes: int) -> Any:
-    return builder.load(_pointer(context, builder, array_type, array, at, ir.VectorType(ir.IntType(8), lanes)), align=1)
+    return builder.load(
+        pointer_into(context, builder, array_type, array, at, ir.VectorType(ir.IntType(8), lanes)), align=1
+    )
 
 
 def _equal_lanes(builder: Any, left: Any, right: Any) -> Any:
@@ -74,7 +71,7 @@ def short_agreement(_: Any, left: Any, left_at: Any, right: Any, right_at: Any) 
 def short_copy(_: Any, data: Any, start: Any, out: Any, at: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         content = _load(context, builder, data, values[0], values[1], SHORT)
-        builder.store(content, _pointer(context, builder, out, values[2], values[3], content.type), align=1)
+        builder.store(content, pointer_into(context, builder, out, values[2], values[3], content.type), align=1)
 
     return types.void(data, types.intp, out, types.intp), build
 
@@ -82,7 +79,7 @@ def short_copy(_: Any, data: Any, start: Any, out: Any, at: Any) -> Any:
 @intrinsic
 def eight_bytes(_: Any, data: Any, at: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, data, values[0], values[1], ir.IntType(64)), align=1)
+        return builder.load(pointer_into(context, builder, data, values[0], values[1], ir.IntType(64)), align=1)
 
     return types.uint64(data, types.intp), build
 

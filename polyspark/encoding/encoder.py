@@ -19,7 +19,7 @@ from polyspark.encoding.tokenised import sizes_of
 from polyspark.encoding.word_memo import WordMemo, splits_word_by_word
 from polyspark.errors import PolysparkError
 
-_BATCH_PIECES = {"cpu": 2048, "cuda": 65536}
+_BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
 # A CPU has nothing to overlap tokenising with, and batches best when it sees all lengths at once.
 _CHUNK_CHARACTERS = {"cpu": math.inf, "cuda": 200_000}
 

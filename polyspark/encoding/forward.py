@@ -4,13 +4,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import torch
-from transformers import BertModel
 
 from polyspark.encoding.linear import Precision, fast_precisions
-from polyspark.encoding.packed_bert import PackedBert, is_plain_bert
+from polyspark.encoding.packed_bert import PackedBert, can_pack_in_int8, is_like_bert
 from polyspark.encoding.padded import PaddedModel
 from polyspark.encoding.pieces import Pieces, split_into_pieces
 from polyspark.encoding.pretrained import Pretrained
@@ -41,8 +40,9 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cos
     plain = PaddedModel(network, depth, "float32")
     precisions = [] if exact else fast_precisions(network.device)
     build: Callable[[Precision], Forward]
-    if is_plain_bert(network):
-        build = partial(PackedBert, cast(BertModel, network), depth)
+    if is_like_bert(network):
+        build = partial(PackedBert, network, depth)
+        precisions = [precision for precision in precisions if precision != "int8" or can_pack_in_int8(network)]
     else:
         build = partial(PaddedModel, network, depth)
         precisions = [precision for precision in precisions if precision == "float16"]

@@ -1,19 +1,21 @@
 """A linear layer that spends precision where it matters: on the target's own rows.
 
 The other words reach a target only through attention, which averages their rounding errors. So
-they go through the hardware's fastest arithmetic, and the few target rows through float32.
+they go through the hardware's fastest arithmetic, and the few target rows through finer.
 float16 is accurate enough for all rows, and a GPU would lose more time converting than multiplying.
 """
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 
-from polyspark.encoding.int8 import Int8Product
+from polyspark.encoding.attention import Sentences
 
 Precision = Literal["int8", "bfloat16", "float16", "float32"]
 Product = Callable[[torch.Tensor], torch.Tensor]
+
+_ROW_STEP = 16  # oneDNN compiles and keeps a kernel for each shape that it meets, so there should be few
 
 
 def fast_precisions(device: torch.device) -> list[Precision]:
@@ -30,27 +32,41 @@ def state_type(precision: Precision) -> torch.dtype:
     return torch.float16 if precision == "float16" else torch.float32
 
 
-class Linear:
+class Rows(NamedTuple):
+    """The result of a product, and the steps that can follow it."""
+
+    values: torch.Tensor
+
+    def attended(self, sentences: Sentences) -> torch.Tensor:
+        return sentences.attend(self.values)
+
+    def normed(self, residual: torch.Tensor, norm: torch.nn.LayerNorm) -> torch.Tensor:
+        return norm(self.values.add_(residual))
+
+    def gelu(self) -> torch.Tensor:
+        return torch.ops.aten.gelu_(self.values)
+
+
+class FloatLinear:
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor, precision: Precision) -> None:
-        self._exact = _float_product(weight, bias, state_type(precision))
-        self._fast: Product | None = None
-        if precision == "int8":
-            self._fast = Int8Product(weight, bias)
-        elif precision == "bfloat16":
-            product = _float_product(weight, bias, torch.bfloat16)
-            self._fast = lambda rows: product(rows.bfloat16()).float()
+        self._exact = float_product(weight, bias, state_type(precision))
+        self._fast = float_product(weight, bias, torch.bfloat16) if precision == "bfloat16" else None
 
-    def __call__(self, rows: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
-        """`targets` is None if all rows are."""
+    def __call__(self, rows: torch.Tensor, targets: torch.Tensor | None) -> Rows:
         if self._fast is None or targets is None:
-            return self._exact(rows)
-        return self._fast(rows).index_copy_(0, targets, self._exact(rows[targets]))
+            return Rows(self._exact(rows))
+        return Rows(self._fast(rows.bfloat16()).float().index_copy_(0, targets, self._exact(rows[targets])))
 
 
-def _float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
+def float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
     weight, bias = weight.to(dtype), bias.to(dtype)
     if weight.is_cuda or dtype == torch.float16 or torch.cpu.get_capabilities()["architecture"] != "x86_64":
         return lambda rows: torch.nn.functional.linear(rows, weight, bias)
     # oneDNN lays the weights out once, and unlike torch's default is as fast on AMD as on Intel.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
-    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, bias, "none", [], "")
+
+    def product(rows: torch.Tensor) -> torch.Tensor:
+        padded = torch.cat([rows, rows.new_zeros(-len(rows) % _ROW_STEP, rows.shape[1])])
+        return torch.ops.mkldnn._linear_pointwise(padded, packed, bias, "none", [], "")[: len(rows)]
+
+    return product

@@ -1,85 +1,98 @@
-"""BERT's forward pass, cut down to what token vectors need.
+"""The forward pass of BERT and its kin, cut down to what token vectors need.
 
 Sentences lie end to end with no padding, the pass stops at the deepest layer asked for, and that
 layer is finished for the targets alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import cast
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import torch
-from transformers import BertLayer, BertModel, PreTrainedModel
+from transformers import PreTrainedModel
 
-from polyspark.encoding.attention import Attention, attention_within
+from polyspark.encoding.attention import Sentences
 from polyspark.encoding.batches import to_device
-from polyspark.encoding.linear import Linear, Precision, state_type
+from polyspark.encoding.int8.linear import Int8Linear, fits_int8
+from polyspark.encoding.linear import FloatLinear, Precision, state_type
 from polyspark.encoding.pieces import Pieces, end_to_end
+from polyspark.encoding.pretrained import first_position
 
-_ROW_STEP, _TARGET_STEP = 64, 8
+# Where a model keeps its layers, and a layer its query, key, value, projection, norm, widening, narrowing and norm.
+_BERT = (
+    "encoder.layer",
+    "attention.self.query attention.self.key attention.self.value attention.output.dense attention.output.LayerNorm "
+    "intermediate.dense output.dense output.LayerNorm",
+)
+_DISTILBERT = (
+    "transformer.layer",
+    "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm "
+    "ffn.lin1 ffn.lin2 output_layer_norm",
+)
+_LAYOUTS = dict.fromkeys(["bert", "camembert", "electra", "roberta", "xlm-roberta"], _BERT) | {
+    "distilbert": _DISTILBERT
+}
 
 
-def is_plain_bert(model: PreTrainedModel) -> bool:
-    config = model.config
+def is_like_bert(model: PreTrainedModel) -> bool:
+    config = model.config.to_dict()
     return (
-        type(model) is BertModel
-        and config.hidden_act == "gelu"
-        and not config.is_decoder
-        and config.hidden_size % 4 == config.intermediate_size % 4 == 0
+        config["model_type"] in _LAYOUTS
+        and config.get("hidden_act", config.get("activation")) == "gelu"
+        and config.get("embedding_size", model.config.hidden_size) == model.config.hidden_size
+        and not config.get("is_decoder")
     )
 
 
+def can_pack_in_int8(model: PreTrainedModel) -> bool:
+    widths = [part.in_features for part in model.modules() if isinstance(part, torch.nn.Linear)]
+    return fits_int8(model.config.hidden_size // model.config.num_attention_heads, *widths)
+
+
 class PackedBert:
-    def __init__(self, model: BertModel, depth: int, precision: Precision) -> None:
-        self._embeddings = model.embeddings
-        self._device, self._dtype = model.device, state_type(precision)
-        self._head_size = model.config.hidden_size // model.config.num_attention_heads
-        self._layers = [_Layer(cast(BertLayer, model.encoder.layer[i]), precision) for i in range(depth)]
+    def __init__(self, model: PreTrainedModel, depth: int, precision: Precision) -> None:
+        stack, parts = _LAYOUTS[model.config.model_type]
+        self._model, self._dtype = model, state_type(precision)
+        self._layers = [
+            _Layer(attrgetter(*parts.split())(each), precision) for each in attrgetter(stack)(model)[:depth]
+        ]
 
     def __call__(self, batch: Sequence[Pieces], layers: Sequence[int]) -> list[torch.Tensor]:
         """For each layer, the hidden states of all target pieces, in the batch's order."""
+        model: Any = self._model
         pieces, lengths, places = end_to_end(batch)
-        wanted = len(places)
-        # oneDNN compiles and keeps a kernel for each shape it meets, so shapes are rounded up to a few.
-        spare = -len(pieces) % _ROW_STEP
-        pieces, lengths = np.pad(pieces, (0, spare)), np.pad(lengths, (0, spare), constant_values=1)
-        places = np.pad(places, (0, -wanted % _TARGET_STEP), constant_values=places[0])
-        within = np.arange(len(pieces)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        ids, positions, targets = (to_device(rows, self._device) for rows in (pieces, within, places))
-        attention = attention_within(lengths, self._head_size, self._device)
+        within = np.arange(len(pieces)) - np.repeat(np.cumsum(lengths) - lengths, lengths) + first_position(model)
+        ids, positions, targets = (to_device(rows, model.device) for rows in (pieces, within, places))
+        sentences = Sentences(lengths, model.config.num_attention_heads, model.device)
 
-        hidden = self._embeddings(ids[None], torch.zeros_like(ids)[None], positions[None])[0].to(self._dtype)
+        types = {} if model.config.model_type == "distilbert" else {"token_type_ids": torch.zeros_like(ids)[None]}
+        hidden = model.embeddings(ids[None], position_ids=positions[None], **types)[0].to(self._dtype)
         states = [hidden[targets]]
         for number, layer in enumerate(self._layers[: max(layers)], start=1):
-            attended = layer.attend(hidden, targets, attention)
+            attended = layer.query_key_value(hidden, targets).attended(sentences)
             if number == max(layers):
                 states.append(layer.finish(hidden[targets], attended[targets], None))
             else:
                 hidden = layer.finish(hidden, attended, targets)
                 states.append(hidden[targets])
-        return [states[layer][:wanted].float() for layer in layers]
+        return [states[layer].float() for layer in layers]
 
 
 class _Layer:
-    def __init__(self, layer: BertLayer, precision: Precision) -> None:
-        def fused(*parts: torch.nn.Linear) -> Linear:
-            weight, bias = torch.cat([p.weight for p in parts]), torch.cat([p.bias for p in parts])
-            return Linear(weight, bias, precision)
+    def __init__(self, parts: Sequence[Any], precision: Precision) -> None:
+        def fused(*linears: torch.nn.Linear) -> Callable[..., Any]:
+            weight, bias = torch.cat([each.weight for each in linears]), torch.cat([each.bias for each in linears])
+            return Int8Linear(weight, bias) if precision == "int8" else FloatLinear(weight, bias, precision)
 
-        attention = layer.attention.self
-        self._heads = attention.num_attention_heads
-        self._query_key_value = fused(attention.query, attention.key, attention.value)
-        self._project = fused(layer.attention.output.dense)
-        self._widen = fused(layer.intermediate.dense)
-        self._narrow = fused(layer.output.dense)
-        self._attention_norm = deepcopy(layer.attention.output.LayerNorm).to(state_type(precision))
-        self._output_norm = deepcopy(layer.output.LayerNorm).to(state_type(precision))
-
-    def attend(self, hidden: torch.Tensor, targets: torch.Tensor, attention: Attention) -> torch.Tensor:
-        return attention(self._query_key_value(hidden, targets).view(len(hidden), 3, self._heads, -1))
+        query, key, value, project, attention_norm, widen, narrow, output_norm = parts
+        self.query_key_value = fused(query, key, value)
+        self._project, self._widen, self._narrow = fused(project), fused(widen), fused(narrow)
+        self._attention_norm = deepcopy(attention_norm).to(state_type(precision))
+        self._output_norm = deepcopy(output_norm).to(state_type(precision))
 
     def finish(self, hidden: torch.Tensor, attended: torch.Tensor, targets: torch.Tensor | None) -> torch.Tensor:
-        hidden = self._attention_norm(self._project(attended, targets).add_(hidden))
-        wide = torch.ops.aten.gelu_(self._widen(hidden, targets))
-        return self._output_norm(self._narrow(wide, targets).add_(hidden))
+        """`targets` is None if all rows are."""
+        hidden = self._project(attended, targets).normed(hidden, self._attention_norm)
+        return self._narrow(self._widen(hidden, targets).gelu(), targets).normed(hidden, self._output_norm)

@@ -50,8 +50,12 @@ def _load(name: str, **options: Any) -> Pretrained:
     tokenizer.no_padding()
     network = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **options)
 
-    limit = getattr(network.config, "max_position_embeddings", 512)
-    positions = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
-    if (padding := getattr(positions, "padding_idx", None)) is not None:
-        limit -= padding + 1  # RoBERTa counts positions from after its padding index
+    limit = getattr(network.config, "max_position_embeddings", 512) - first_position(network)
     return Pretrained(tokenizer, network.requires_grad_(False), min(limit, wrapper.model_max_length))
+
+
+def first_position(network: transformers.PreTrainedModel) -> int:
+    """RoBERTa counts from after its padding index."""
+    positions = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+    padding = getattr(positions, "padding_idx", None)
+    return 0 if padding is None else padding + 1

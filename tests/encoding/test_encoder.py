@@ -9,7 +9,6 @@ from polyspark import PolysparkError
 from polyspark.encoding import encoder as encoder_module
 from polyspark.encoding import forward
 from polyspark.encoding.encoder import Encoder
-from polyspark.encoding.int8 import Int8Product
 from polyspark.encoding.linear import fast_precisions
 from polyspark.encoding.packed_bert import PackedBert
 
@@ -85,17 +84,6 @@ def test_bfloat16_path(monkeypatch):
     assert least_cosine(encoder.encode(*unmark(SENTENCES), [2]), plain_vectors(TINY, *unmark(SENTENCES))) >= 0.999
 
 
-def test_int8_product_survives_outliers():
-    if "int8" not in fast_precisions(torch.device("cpu")):
-        pytest.skip("this processor has no 8-bit dot product")
-    torch.manual_seed(0)
-    rows, weight, bias = torch.randn(20, 768), torch.randn(96, 768), torch.randn(96)
-    rows[:, 308], weight[:, 308] = 40, 0
-    rows[0] = 0
-    expected = rows @ weight.T + bias
-    assert ((Int8Product(weight, bias)(rows) - expected).norm(dim=1) / expected.norm(dim=1)).max() < 0.025
-
-
 def save_random(folder, config):
     torch.manual_seed(0)
     model = transformers.AutoModel.from_config(config)
@@ -110,12 +98,14 @@ def save_random(folder, config):
 SMALL = {"vocab_size": 30522, "hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "pad_token_id": 0}
 
 
-@pytest.mark.parametrize("kind", ["modernbert", "roberta", "distilbert", "albert", "electra"])
-@pytest.mark.parametrize("layer", [1, 4])
-def test_other_architectures_agree_with_transformers(tmp_path, kind, layer):
-    name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL))
-    encoder = Encoder(name, depth=layer, device="cpu")
-    assert least_cosine(encoder.encode(*unmark(SENTENCES), [layer]), plain_vectors(name, *unmark(SENTENCES))) > 0.99999
+@pytest.mark.parametrize(
+    "kind", ["modernbert", "roberta", "xlm-roberta", "camembert", "distilbert", "albert", "electra"]
+)
+@pytest.mark.parametrize(("layer", "precision", "least"), [(1, "float32", 0.999999), (4, "auto", 0.9999)])
+def test_other_architectures_agree_with_transformers(tmp_path, kind, layer, precision, least):
+    name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL, embedding_size=32))
+    encoder = Encoder(name, depth=layer, device="cpu", precision=precision)
+    assert least_cosine(encoder.encode(*unmark(SENTENCES), [layer]), plain_vectors(name, *unmark(SENTENCES))) > least
     assert encoder.encode(*unmark(["so " * 600 + "[go]"]), [layer]).windowed[0] == (
         kind != "modernbert"
     )  # 8,192 pieces
@@ -202,10 +192,10 @@ def test_attention_stays_within_each_sentence(tmp_path, device, monkeypatch):
     assert least_cosine(encoder.encode(*inputs, [2]), plain_vectors(name, *inputs)) >= 0.9999
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize("activation", ["gelu", "relu"], ids=["packed", "padded"])
 @pytest.mark.parametrize(("word", "precision"), [("gardener", "float16"), ("[CLS]", "float32")])
-def test_what_overflows_float16_is_made_in_float32(tmp_path, device, kind, word, precision):
-    name = save_random(tmp_path, transformers.AutoConfig.for_model(kind, **SMALL))
+def test_what_overflows_float16_is_made_in_float32(tmp_path, device, activation, word, precision):
+    name = save_random(tmp_path, transformers.BertConfig(**SMALL, hidden_act=activation))
     model, tokenizer = transformers.AutoModel.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
     with torch.no_grad():  # only this word's first dimension comes near the 5.5 that a norm can give
         model.embeddings.word_embeddings.weight[tokenizer.convert_tokens_to_ids(word), 0] = 1000

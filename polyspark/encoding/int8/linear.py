@@ -1,0 +1,58 @@
+"""An 8-bit linear layer that gives the targets' rows about 15 bits.
+
+With x = x' + dx and w = w' + dw, where x' and w' are rounded, every row gets x'w'. A target's also gets dx w' and
+x' dw, with the remainders rounded in finer steps.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled_in_place
+from polyspark.encoding.int8.lanes import LANES
+from polyspark.encoding.int8.rounding import FINER, ZERO, Floats, Places, Rounded
+from polyspark.encoding.int8.sums import Sums
+
+
+def fits_int8(head_size: int, *widths: int) -> bool:
+    return head_size % LANES == 0 and all(width % (2 * LANES) == 0 for width in widths)
+
+
+class Int8Linear:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor) -> None:
+        count = len(weight)
+        codes, _, scales, *_ = Rounded.of(weight.numpy(), np.arange(count))
+        self._weights, self._remainders = _packed(codes[:count], scales), _packed(codes[count : 2 * count], scales)
+        self._bias = bias.numpy()
+
+    def __call__(self, rows: torch.Tensor | Rounded, targets: torch.Tensor | None) -> Sums:
+        places = (
+            np.arange(len(rows.slots if isinstance(rows, Rounded) else rows)) if targets is None else targets.numpy()
+        )
+        given = rows if isinstance(rows, Rounded) else Rounded.of(rows.numpy(), places)
+        values = _product(given.codes, self._weights)
+        _refine(values, values[len(given.slots) :], _product(given.target_codes, self._remainders), places)
+        return Sums(values, given.scales, self._bias, places)
+
+
+def _packed(codes: NDArray[np.uint8], scales: Floats) -> tuple[Any, ...]:
+    signed = torch.from_numpy((codes ^ ZERO).view(np.int8))
+    packed = torch.ops.onednn.qlinear_prepack(signed, [1024, codes.shape[1]])
+    return packed, torch.from_numpy(scales), torch.zeros(len(scales), dtype=torch.long)
+
+
+def _product(codes: NDArray[np.uint8], weights: tuple[Any, ...]) -> Floats:
+    # oneDNN has one scale for all rows. Ours come after it, so no row depends on its batch.
+    return torch.ops.onednn.qlinear_pointwise(
+        torch.from_numpy(codes), 1.0, ZERO, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+    ).numpy()
+
+
+@compiled_in_place
+def _refine(values: Floats, of_inputs: Floats, of_weights: Floats, targets: Places) -> None:
+    for slot in range(len(targets)):
+        row = values[targets[slot]]
+        for i in range(len(row)):
+            row[i] += (of_inputs[slot, i] + of_weights[slot, i]) * np.float32(1 / FINER)

@@ -1,0 +1,109 @@
+"""From rows of floats to rows of bytes, accurately enough for BERT.
+
+Plain int8 is too lossy, because a few huge activations set each row's scale. Turning inputs and
+weights by the same rotation R leaves the product as it is, (xR)(wR)' = xw', and spreads those
+outliers over the row, so that every entry uses most of its 8 bits.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from polyspark.compiled import compiled_in_place, inlined
+from polyspark.encoding.int8.lanes import LANES, absolute, hadamard, larger, largest, load, rounded, spread, store
+
+Floats = NDArray[np.float32]
+Places = NDArray[np.int64]
+
+ZERO = 128  # the processor multiplies unsigned inputs by signed weights
+FINER = 254  # a remainder's step is so many times smaller than its row's
+_ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each shape that it meets, so there should be few
+_STAGES = 2  # at most; each mixes four sets of lanes, so an outlier is spread over 256 entries
+
+
+class Rounded(NamedTuple):
+    codes: NDArray[np.uint8]  # each row's, and after them the remainders that rounding left of the targets' rows
+    target_codes: NDArray[np.uint8]  # those rows' codes once more
+    scales: Floats
+    slots: Places  # each row's number among the targets, or -1
+    signs: Floats
+    row: Floats  # the one that is being rounded
+
+    @classmethod
+    def empty(cls, rows: int, width: int, targets: Places) -> "Rounded":
+        slots, counts = np.full(rows, -1), (rows + len(targets), len(targets))
+        slots[targets] = np.arange(len(targets))
+        codes, target_codes = (aligned(count + -count % _ROW_STEP, width, dtype=torch.uint8) for count in counts)
+        return cls(codes, target_codes, aligned(rows), slots, _signs(width), aligned(width))
+
+    @classmethod
+    def of(cls, rows: Floats, targets: Places) -> "Rounded":
+        out = cls.empty(len(rows), rows.shape[1], targets)
+        _round_rows(rows, out)
+        return out
+
+
+def aligned(*shape: int, dtype: torch.dtype = torch.float32) -> NDArray[Any]:
+    """Unlike numpy's, torch's arrays start on a cache line."""
+    return torch.empty(shape, dtype=dtype).numpy()
+
+
+@inlined
+def _stages(width: int) -> int:
+    stages = 0
+    while stages < _STAGES and width % (LANES * 4 << 2 * stages) == 0:
+        stages += 1
+    return stages
+
+
+@cache
+def _signs(width: int) -> Floats:
+    """Random ones keep a row's mean from piling up in one entry. Their size undoes the rotation's growth."""
+    signs = aligned(width)
+    signs[:] = np.random.default_rng(0).choice([-1, 1], width) / (4 << _stages(width))
+    return signs
+
+
+@inlined
+def put(out: Rounded, at: int, values: Any) -> None:
+    """Some lanes of the next row."""
+    store(out.row, at, values * load(out.signs, at))
+
+
+@inlined
+def round_row(out: Rounded, number: int) -> None:
+    """Once all of it has been `put`."""
+    row, width, peak = out.row, len(out.row), spread(1e-30)
+    for stage in range(_stages(width)):
+        step = width >> 2 * stage + 2
+        for start in range(0, width, 4 * step):
+            for at in range(start, start + step, LANES):
+                a, b, c, d = load(row, at), load(row, at + step), load(row, at + 2 * step), load(row, at + 3 * step)
+                store(row, at, (a + b) + (c + d))
+                store(row, at + step, (a - b) + (c - d))
+                store(row, at + 2 * step, (a + b) - (c + d))
+                store(row, at + 3 * step, (a - b) - (c - d))
+    for at in range(0, width, 2 * LANES):
+        a, b = hadamard(load(row, at)), hadamard(load(row, at + LANES))
+        store(row, at, a)
+        store(row, at + LANES, b)
+        peak = larger(peak, larger(absolute(a), absolute(b)))
+    out.scales[number], inverse, slot = largest(peak) / 127, spread(127 / largest(peak)), out.slots[number]
+    for at in range(0, width, LANES):
+        exact = load(row, at) * inverse + ZERO
+        store(out.codes, number * width + at, rounded(exact))
+        if slot >= 0:
+            store(out.target_codes, slot * width + at, rounded(exact))
+            store(out.codes, (len(out.slots) + slot) * width + at, rounded((exact - rounded(exact)) * FINER + ZERO))
+
+
+@compiled_in_place
+def _round_rows(rows: Floats, out: Rounded) -> None:
+    width = rows.shape[1]
+    for number in range(len(rows)):
+        for at in range(0, width, LANES):
+            put(out, at, load(rows, number * width + at))
+        round_row(out, number)
