@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
+from isal import igzip
+
 Sentence = list[list[str]]
 
 
@@ -33,7 +35,7 @@ def write_bnc(files: list[Path], folder: Path) -> None:
     folder.mkdir()
     for count, file in enumerate(files):
         with (folder / f"{count}.xml").open("w", encoding="utf-8") as out:
-            out.write(f'<bncDoc xml:id="D{count}"><teiHeader/><wtext>\n')
+            out.write(f'<bncDoc xml:id="D{count}"><teiHeader></teiHeader><wtext>\n')
             for number, tokens in enumerate(sentences(file)):
                 out.write(f'<s n="{number}">{"".join(map(_bnc_token, tokens))}</s>\n')
             out.write("</wtext></bncDoc>\n")
@@ -45,3 +47,13 @@ def _bnc_token(fields: list[str]) -> str:
         return f'<c c5="PUN">{text}</c>'
     word_class = "VERB" if fields[3] == "AUX" else fields[3]
     return f'<w c5={quoteattr(fields[4])} hw={quoteattr(fields[2].lower())} pos="{word_class}">{text}</w>'
+
+
+def write_copies(files: list[Path], target: Path, copies: int) -> None:
+    """Of vertical or CoNLL-U text. Each copy has its own first words, so that its sentences are no duplicates."""
+    with igzip.open(target, "wb", compresslevel=2) as out:
+        for copy in range(copies):
+            for text in (igzip.decompress(file.read_bytes()) for file in files):
+                for start in (b'bpc="a">\n', b"\n# text = ", b"\n1\t"):
+                    text = text.replace(start, b"%b%d" % (start, copy))
+                out.write(text)

@@ -8,16 +8,18 @@ Every round starts with an empty memo of words.
 """
 
 import argparse
+import statistics
 import time
+from collections.abc import Callable
 from functools import partial
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 import transformers
-from encoding import BASE, REFERENCE, Spans, by_polyspark, compare, draw_contexts, sorted_transformers
 from joblib import cpu_count
 from tokenizers import Tokenizer
 
@@ -27,11 +29,52 @@ from polyspark.encoding.word_memo import WordMemo
 from polyspark.senses.models import MultiPrototype, Verb
 from polyspark.store.shards import to_column
 
-from side_by_side import median_seconds
+from peers.encoders import BASE, Spans, by_transformers, sorted_batches
 
 WIDTH = 768
 BATCH_SIZES = (128, 512, 1024, 2048)
 TASK = 2000
+REFERENCE = "transformers float32"
+
+
+def median_seconds(
+    rivals: dict[str, Callable[[], object]], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
+    """In turns, so that a busy moment on the machine hits the rivals alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(rounds):
+        for name, work in rivals.items():
+            started = clock()
+            work()
+            seconds[name].append(clock() - started)
+    return {name: statistics.median(times) for name, times in seconds.items()}
+
+
+def draw_contexts(contexts: pa.Table, count: int, tokenizer: Any) -> tuple[list[str], Spans]:
+    drawn = contexts.select(["text", "start", "end"]).take(np.random.default_rng(0).permutation(len(contexts))[:count])
+    lengths = np.array([len(ids) for ids in tokenizer(drawn["text"].to_pylist())["input_ids"]])
+    rows = drawn.filter(lengths <= 512).to_pylist()
+    print(f"{len(rows)} contexts of {lengths[lengths <= 512].mean():.1f} pieces")
+    return [row["text"] for row in rows], [(row["start"], row["end"]) for row in rows]
+
+
+def by_polyspark(encoder: Encoder, texts: list[str], spans: Spans, layer: int, *, cold: bool = True) -> torch.Tensor:
+    if cold and isinstance(encoder._tokenizer, WordMemo):  # or a round would profit from the words of the last one
+        encoder._tokenizer.forget()
+    return torch.from_numpy(encoder.encode(texts, spans, [layer], threads=cpu_count()).layers[layer])
+
+
+def compare(rivals: dict[str, Callable[[], torch.Tensor]], rounds: int) -> None:
+    """The first rival is polyspark, and one of the others is the `REFERENCE`."""
+    vectors: dict[str, torch.Tensor] = {}
+    seconds = median_seconds({name: lambda n=name: vectors.update({n: rivals[n]()}) for name in rivals}, rounds)
+    ours = next(iter(seconds.values()))
+    for name, taken in seconds.items():
+        cosines = torch.cosine_similarity(vectors[name], vectors[REFERENCE])
+        print(
+            f"{name:44} {len(cosines) / taken:9.1f} contexts/s; polyspark is {taken / ours:4.1f}x; "
+            f"cosine to float32 {cosines.mean():.6f}, least {cosines.min():.6f}"
+        )
 
 
 def time_tokenising(tokenizer: Tokenizer, texts: list[str], spans: Spans, rounds: int) -> None:
@@ -54,7 +97,7 @@ def time_encoding(name: str, texts: list[str], spans: Spans, layer: int, rounds:
 
     def theirs(dtype: torch.dtype, batch_size: int, **config: int) -> partial[torch.Tensor]:
         model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **config).cuda()
-        return partial(sorted_transformers, tokenizer, model, texts, spans, layer, batch_size)
+        return partial(sorted_batches, tokenizer, by_transformers(model, [layer]), texts, spans, batch_size, "cuda")
 
     rivals = {f"polyspark ({encoder.precision})": partial(by_polyspark, encoder, texts, spans, layer)}
     rivals |= {f"transformers float16, batches of {size}": theirs(torch.half, size) for size in BATCH_SIZES}

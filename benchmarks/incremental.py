@@ -1,19 +1,16 @@
-"""The cost of 1% more text, and of a run with nothing to do, beside that of the first run.
+"""The cost of 1% more text beside that of the first run.
 
 python benchmarks/incremental.py FOLDER_OF_CONLLU_GZ GOLD_CLASSES NEW_FOLDER
 """
 
-import subprocess
 import sys
 from pathlib import Path
 
-import yaml
 from isal import igzip
 
 from polyspark import open_run
 
 from phases import timed_run
-from side_by_side import median_seconds
 
 
 def hold_out(corpus: Path, texts: Path) -> bytes:
@@ -45,11 +42,6 @@ def main(corpus: Path, gold: str, folder: Path) -> None:
         print(f"  {' + '.join(phases)}: {share:.1%} of the first run's")
     old, new = (set(run.senses("mpro")["sense_id"].to_pylist()) for run in (before, after))
     print(f"  {len(old & new):,} of {len(old):,} sense ids go on")
-
-    (folder / "config.yaml").write_text(yaml.safe_dump(settings))
-    command = [sys.executable, "-m", "polyspark", "run", folder / "config.yaml"]
-    idle = median_seconds({"idle": lambda: subprocess.run(command, check=True, capture_output=True)}, rounds=5)
-    print(f"nothing to do: {idle['idle']:.2f} s")
 
 
 if __name__ == "__main__":

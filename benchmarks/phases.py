@@ -6,6 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from measure import peak_gb
+
 
 class Timing(NamedTuple):
     wall: dict[str, float]
@@ -40,6 +42,4 @@ def _run(settings: dict[str, Any], until: str) -> Timing:
     for start, end in pairwise(marks):
         wall[start[0]] += end[1] - start[1]
         cpu[start[0]] += end[2] - start[2]
-    with open("/proc/self/status") as status:  # noqa: PTH123  (ru_maxrss would include the parent's)
-        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-    return Timing(wall, cpu, peak * 1024 / 1e9)
+    return Timing(wall, cpu, peak_gb())

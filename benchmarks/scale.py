@@ -18,7 +18,7 @@ from isal import igzip
 
 from polyspark import open_run
 
-from convert import write_vertical
+from convert import write_copies, write_vertical
 from phases import timed_run
 
 TARGETS, SENSES, WIDTH, CLASSES = 12_000, 20, 768, 200
@@ -30,12 +30,7 @@ def giant_file(corpus: Path, scratch: Path, tokens: int) -> dict[str, Any]:
     if not once.exists():
         write_vertical(sorted(corpus.rglob("*.conllu.gz")), once)
     if not giant.exists():
-        text = igzip.decompress(once.read_bytes())
-        sentences = text.split(b'bpc="a">\n')
-        with igzip.open(giant, "wb", compresslevel=1) as out:
-            for copy in range(round(tokens / (text.count(b"\t") / 4))):
-                # Each copy has its own first words, so that its sentences are no duplicates.
-                out.write((b'bpc="a">\n%d' % copy).join(sentences))
+        write_copies([once], giant, round(tokens / (igzip.decompress(once.read_bytes()).count(b"\t") / 4)))
     return {"output": tempfile.mkdtemp(dir=scratch), "corpora": {"path": str(giant), "format": "vertical"}}
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAttentions
 
 from polyspark.encoding.checkpoint import Checkpoint
+from polyspark.encoding.linear import float_product
 from polyspark.encoding.pretrained import load_with
 
 _ROWS_AT_ONCE = 512
@@ -35,6 +36,10 @@ class Head:
         self._model, self.mask = load_with(_load, checkpoint.model, checkpoint.revision)
         setattr(self._model, self._model.base_model_prefix, _Given())
         self._model.to(self._device)
+        decoder = self._model.get_output_embeddings()
+        if isinstance(decoder, torch.nn.Linear) and decoder.bias is not None:
+            product = float_product(decoder.weight.detach(), decoder.bias.detach(), torch.float32)
+            decoder.forward = lambda input: product(input[0])[None]  # type: ignore[method-assign]
         self._words = torch.tensor(list(words), device=self._device)
 
     @torch.inference_mode()

@@ -105,10 +105,11 @@ class Encoder:
         if self._device.type == "cuda":
             return Results(map(run, batches), self._device)
         # A batch for each core beats all cores on one batch: no step waits for the slowest thread.
-        threads_before = torch.get_num_threads()
+        threads_before, listed = torch.get_num_threads(), list(batches)
+        workers = min(threads, len(listed))
         try:
-            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as executor:
-                return Results(executor.map(run, batches), self._device)
+            with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(threads // workers,)) as pool:
+                return Results(pool.map(run, listed), self._device)
         finally:
             torch.set_num_threads(threads_before)
 

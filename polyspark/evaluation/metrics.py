@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from polyspark.compiled import compiled_sums
+
 Membership = NDArray[np.float32]  # verbs by clusters, 0 or 1; float, so that overlaps are matrix products
 Scores = dict[str, float]
 
 _SHUFFLES = 20
-_ROWS_AT_ONCE = 1024
 
 
 def membership(verbs: Sequence[str], groups: Sequence[Iterable[str]]) -> Membership:
@@ -43,14 +44,33 @@ def paper_scores(clusters: Membership, gold: Membership) -> Scores:
 
 def bcubed_by_verb(clusters: Membership, gold: Membership) -> NDArray[np.float64]:
     """Extended B-Cubed (Amigó et al. 2009): a row of precisions and one of recalls. Every verb must be in both."""
-    found = np.empty((2, len(clusters)))
-    for start in range(0, len(clusters), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        shared_clusters, shared_classes = clusters[rows] @ clusters.T, gold[rows] @ gold.T
-        correct = np.minimum(shared_clusters, shared_classes)
-        for side, shared in enumerate((shared_clusters, shared_classes)):
-            found[side, rows] = (correct / np.maximum(shared, 1)).sum(axis=1) / np.count_nonzero(shared, axis=1)
+    return _bcubed(np.ascontiguousarray(clusters.T), np.ascontiguousarray(gold.T))
+
+
+@compiled_sums
+def _bcubed(clusters: Membership, classes: Membership) -> NDArray[np.float64]:
+    """Of groups by verbs."""
+    verbs, one = clusters.shape[1], np.float32(1)
+    found, shared = np.empty((2, verbs)), np.empty((2, verbs), np.float32)
+    for verb in range(verbs):
+        _count_shared(clusters, verb, shared[0])
+        _count_shared(classes, verb, shared[1])
+        for side in range(2):
+            own, other, total, related = shared[side], shared[1 - side], 0.0, 0
+            for i in range(verbs):
+                total += min(own[i], other[i]) / max(own[i], one)
+                related += own[i] > 0
+            found[side, verb] = total / related
     return found
+
+
+@compiled_sums
+def _count_shared(groups: Membership, verb: int, shared: NDArray[np.float32]) -> None:
+    shared[:] = 0
+    for members in groups:
+        if members[verb]:
+            for i in range(len(shared)):
+                shared[i] += members[i]
 
 
 def bcubed_f1(clusters: Membership, gold: Membership) -> float:

@@ -1,0 +1,82 @@
+"""The sample stage, for each format; and the readers of small files, at ten times the usual size."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from inputs import Inputs
+from measure import Row, function
+from peers import loops
+
+_PEERS = {
+    "vertical": {"line loop": loops.vertical_loop},
+    "conllu": {"line loop": loops.conllu_loop},
+    "bnc": {"lxml `iterparse`": loops.lxml_loop, "NLTK": loops.nltk_loop},
+    "text": {"spaCy's `pipe`": loops.spacy_loop},
+}
+# A line of each, and how many a usual file has.
+_TABLES = {
+    "targets": ("verb{0}", 12_000),
+    "classes": ("{1}\tverb{0}", 12_000),
+    "pairs": ("verb{0},word{0},{1}.5", 30_000),
+    "labelled sentences": ("verb{1},They read sentence {0} and liked it,1,{2}", 7000),
+    "word2vec": ("verb{0}" + " 0.{1}" * 300, 50_000),
+}
+
+
+def rows(inputs: Inputs) -> Iterator[Row]:
+    for format, peers in _PEERS.items():
+        settings = inputs.settings("sampled", format, path := inputs.corpus(format))
+        ours, clock = function(sampling, settings, warm_up(inputs, format)), "wall" if format == "text" else "cpu"
+        for name, loop in peers.items():
+            theirs = function(looping, loop, path, inputs.verbs)
+            yield Row(f"Sampling `{format}`, API", ours, name, theirs, f"{ours.result:,} tokens", clock)
+        yield Row(f"Sampling `{format}`, CLI", inputs.stage("sample", settings))
+    for kind in _TABLES:
+        yield Row(f"Reading {kind}", function(_reading, kind, inputs.scratch / "table", 10 if inputs.large else 1))
+
+
+def warm_up(inputs: Inputs, format: str) -> dict[str, Any]:
+    small = Inputs(inputs.data, inputs.scratch.with_name("small"), large=False)
+    return small.settings("warm", format, small.corpus(format))
+
+
+def sampling(settings: dict[str, Any], first: dict[str, Any]) -> Callable[[], int]:
+    from polyspark.config_file import build_config
+    from polyspark.pipeline import run_pipeline
+
+    def sample(settings: dict[str, Any] = settings) -> int:
+        shutil.rmtree(settings["output"], ignore_errors=True)
+        return run_pipeline(build_config(settings), "sample").sample.tokens
+
+    sample(first)
+    shutil.rmtree(settings["output"], ignore_errors=True)
+    return sample
+
+
+def looping(loop: Callable[[Path, loops.Reservoirs], None], path: Path, verbs: list[str]) -> Callable[[], None]:
+    return lambda: loop(path, loops.Reservoirs(verbs))
+
+
+def _reading(kind: str, path: Path, times: int) -> Callable[[], bool]:
+    from polyspark.config import GoldTable, PairTable, Targets
+    from polyspark.evaluation.gold import read_classes
+    from polyspark.evaluation.labelled import read_labelled
+    from polyspark.evaluation.pairs import read_pairs
+    from polyspark.sampling.targets import choose_targets
+    from polyspark.senses.word2vec import read_vectors
+
+    (line, count), location = _TABLES[kind], str(path)
+    with path.open("w") as out:
+        out.writelines(line.format(n, n % 97, n % 2) + "\n" for n in range(count * times))
+    read = {
+        "targets": lambda: choose_targets(Targets(file=location), list),
+        "classes": lambda: read_classes(location),
+        "pairs": lambda: read_pairs(PairTable(path=location), ""),
+        "labelled sentences": lambda: read_labelled(
+            GoldTable(path=location, columns=["verb", "sentence", "index", "label"]), ""
+        ),
+        "word2vec": lambda: read_vectors(location, [f"verb{n}" for n in range(1000)]),
+    }[kind]
+    return lambda: bool(read())
