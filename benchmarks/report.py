@@ -91,14 +91,14 @@ def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     verbs, shards = {}, {}
     for lemma in lemmas:
         verbs[lemma] = records.VerbSample(
-            key=lemma, shard=Shard(job.folder.write_table("contexts", uses(lemma)), 0, size)
+            key=lemma, forms=[], shard=Shard(job.folder.write_table("contexts", uses(lemma)), 0, size)
         )
     for start in range(0, len(lemmas), BATCH):
         file = job.folder.write_table("senses/made-up", *map(senses, lemmas[start : start + BATCH]))
         shards |= {lemma: Shard(file, group, SENSES) for group, lemma in enumerate(lemmas[start : start + BATCH])}
     counts = dict(zip(lemmas, (size * random.zipf(2, len(lemmas))).tolist(), strict=True))
     sample = records.SampleRecord(
-        counts=counts, verbs=verbs, complex_verbs={}, files=0, sentences=0, tokens=0, skipped={}, pool=""
+        counts=counts, verbs=verbs, complex_verbs={}, files=0, sentences=0, tokens=0, skipped={}, pools=[]
     )
     numbers = {lemma: list(range(1, SENSES + 1)) for lemma in lemmas}
     inventories = [records.Inventory(model="mpro", layer=8, verbs=shards, numbers=numbers)]
@@ -107,7 +107,9 @@ def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
         encoder=None,
         vectors={},
         inventories=inventories,
-        trainings=[],
+        substitutes={},
+        index=None,
+        trainings={},
         lineages="",
         updates=[],
         skipped={},
@@ -130,7 +132,7 @@ def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     )
     job.folder.write_record(records.MANIFEST, manifest)
     with timed("the evaluate stage: classes, neighbours and map"):
-        Evaluation(job, read_gold_sets(job.config), sample, induction, None).run(stages["evaluate"])
+        Evaluation(job, read_gold_sets(job.config), sample, induction).run(stages["evaluate"])
 
 
 def write(location: str) -> None:

@@ -1,6 +1,7 @@
 """Reading a run's published results."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, overload
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from polyspark.corpus.german import ComplexVerb
 from polyspark.corpus.lemmas import normal_form
-from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.errors import PolysparkError
 from polyspark.nearest import nearest_senses
 from polyspark.store.folder import Record, RunFolder
 from polyspark.store.records import (
@@ -233,7 +234,8 @@ class Run:
     def target(self, lemma: str) -> str:
         """As it is stored; an error if it is no target."""
         if normal_form(lemma) not in self.sample.counts:
-            raise PolysparkError(f"{lemma!r} is no target of this run{did_you_mean(lemma, self.sample.counts)}")
+            near = " or ".join(map(repr, get_close_matches(normal_form(lemma), list(self.sample.verbs))))
+            raise PolysparkError(f"{lemma!r} is no target of this run" + (f"; did you mean {near}?" if near else ""))
         return normal_form(lemma)
 
     def _read(self, shards: Mapping[str, Shard], lemma: str | None) -> pa.Table:

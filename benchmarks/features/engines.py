@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from huggingface_hub.constants import HF_HOME
@@ -58,6 +58,7 @@ def _ray_head() -> Iterator[str]:
         with environment({"HOME": home, "HF_HOME": HF_HOME, "RAY_AUTH_TOKEN": _TOKEN}):
             from ray.cluster_utils import Cluster
 
+            Path(gettempdir(), "ray").mkdir(exist_ok=True)  # Ray notes its address there, whatever its temp_dir
             cluster = Cluster()
             ports = {"dashboard_host": "127.0.0.1", "dashboard_port": 0, "dashboard_agent_listen_port": 0}
             try:

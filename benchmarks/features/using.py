@@ -1,7 +1,6 @@
 """What is done with a finished run."""
 
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from os import cpu_count
 from pathlib import Path
@@ -19,7 +18,7 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     def clear() -> None:
         shutil.rmtree(out, ignore_errors=True)
 
-    yield Row("`--help`", command("polyspark", "--help"), "Python's start", command(sys.executable, "-c", ""))
+    yield Row("`--help`", command("polyspark", "--help"))
     yield Row("`run` with nothing to do", command("polyspark", "run", inputs.config(settings)))
     again = settings | {"output": f"{run}-again", "classes": {"k": 16}}
     yield Row("`evaluate`: `mpro` and `aggr`, with the report", inputs.stage("evaluate", again, after=run))

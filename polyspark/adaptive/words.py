@@ -60,10 +60,14 @@ def german_verbs(words: Mapping[int, str]) -> list[int]:
 def lemma_of(word: str, language: str) -> str:
     import simplemma
 
-    try:
-        return normal_form(simplemma.lemmatize(word, lang=language))
-    except ValueError as error:
-        raise PolysparkError(f"`adaptive` has no lemmas for the language {language!r}; set models: [mpro]") from error
+    return normal_form(simplemma.lemmatize(word, lang=language))
+
+
+def check_language(language: str) -> None:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if language not in SUPPORTED_LANGUAGES:
+        raise PolysparkError(f"`adaptive` has no lemmas for the language {language!r}; set models: [mpro]")
 
 
 def dictionary_version() -> str:

@@ -64,7 +64,8 @@ class PackedBert:
         model: Any = self._model
         pieces, lengths, places = end_to_end(batch)
         within = np.arange(len(pieces)) - np.repeat(np.cumsum(lengths) - lengths, lengths) + first_position(model)
-        ids, positions, targets = (to_device(rows, model.device) for rows in (pieces, within, places))
+        arrays = pieces, within, *np.unique(places, return_inverse=True)  # targets may overlap
+        ids, positions, targets, asked = (to_device(rows, model.device) for rows in arrays)
         sentences = Sentences(lengths, model.config.num_attention_heads, model.device)
 
         types = {} if model.config.model_type == "distilbert" else {"token_type_ids": torch.zeros_like(ids)[None]}
@@ -77,7 +78,7 @@ class PackedBert:
             else:
                 hidden = layer.finish(hidden, attended, targets)
                 states.append(hidden[targets])
-        return [states[layer].float() for layer in layers]
+        return [states[layer][asked].float() for layer in layers]
 
 
 class _Layer:

@@ -28,11 +28,13 @@ class Pieces(NamedTuple):
 
 
 def end_to_end(batch: Sequence[Pieces]) -> tuple[Integers, Integers, Integers]:
-    """All sentences' ids in one row, each sentence's length, and where in that row the targets are."""
-    packed, targets = [pieces.packed_ids for pieces in batch], [pieces.target for pieces in batch]
-    lengths = sizes_of(packed) // _ID.itemsize
-    places = np.fromiter(chain.from_iterable(targets), np.int64) + np.repeat(bounds_of(lengths)[:-1], sizes_of(targets))
-    return np.frombuffer(b"".join(packed), _ID).astype(np.int64), lengths, places
+    """The distinct sentences' ids in one row, their lengths, and where in that row each context's target is."""
+    numbers: dict[bytes, int] = {}
+    sentences = [numbers.setdefault(pieces.packed_ids, len(numbers)) for pieces in batch]
+    lengths, targets = sizes_of(numbers) // _ID.itemsize, [pieces.target for pieces in batch]
+    starts = np.repeat(bounds_of(lengths)[sentences], sizes_of(targets))
+    places = starts + np.fromiter(chain.from_iterable(targets), np.int64)
+    return np.frombuffer(b"".join(numbers), _ID).astype(np.int64), lengths, places
 
 
 def split_into_pieces(

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polyspark.concordance import cut_texts
 from polyspark.run import Run
 from polyspark.store.records import Inventory
 from polyspark.store.senses import read_senses
@@ -82,7 +83,7 @@ def _by_sense(contexts: pa.Table, senses: pa.Table | None) -> pa.Table:
 
 def _concordance(contexts: pa.Table) -> pa.Table:
     contexts = contexts.combine_chunks()
-    left, form, right = _cut(contexts["text"].chunk(0), contexts["start"], contexts["end"])
+    left, form, right = cut_texts(contexts["text"].chunk(0), contexts["start"], contexts["end"])
     columns = {
         "lemma": contexts["lemma"],
         "sense_id": contexts["sense_id"],
@@ -93,17 +94,3 @@ def _concordance(contexts: pa.Table) -> pa.Table:
         "context_id": contexts["context_id"].cast(pa.string()),
     }
     return pa.table(columns | {name: contexts[name] for name in [*_SOURCE, "text", *OFFSETS]})
-
-
-def _cut(texts: pa.StringArray, starts: pa.ChunkedArray, ends: pa.ChunkedArray) -> list[pa.StringArray]:
-    """text[:start], text[start:end] and text[end:]. Arrow slices only at one position for all rows."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    # A byte's position is its character's, plus the UTF-8 continuation bytes before it.
-    continuations = np.flatnonzero(np.frombuffer(data, np.uint8, bounds[-1]) >> 6 == 2)
-    characters_before = continuations - np.arange(len(continuations))
-    firsts = bounds[:-1] - np.searchsorted(continuations, bounds[:-1])
-    cuts = np.column_stack([firsts, firsts + starts.to_numpy(), firsts + ends.to_numpy()]).ravel()
-    cuts = np.append(cuts + np.searchsorted(characters_before, cuts, "right"), bounds[-1]).astype(np.int32)
-    pieces = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), data)
-    return [pieces.take(np.arange(piece, len(pieces), 3)) for piece in range(3)]

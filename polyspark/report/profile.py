@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
 
-from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError
 from polyspark.report.uses import Line, Uses, read_uses
 from polyspark.run import Run
@@ -59,11 +57,8 @@ class Detail(NamedTuple):
 
 
 def profile_of(run: Run, word: str, model: str | None, layer: int | None, detail: Detail) -> Profile:
-    inventory, lemma, counts = run.inventory(model, layer), normal_form(word), run.sample.counts
-    if lemma not in counts:
-        near = " or ".join(map(repr, get_close_matches(lemma, list(run.sample.verbs))))
-        raise PolysparkError(f"{word!r} is no target of this run" + (f"; did you mean {near}?" if near else ""))
-    if not counts[lemma]:
+    inventory, lemma = run.inventory(model, layer), run.target(word)
+    if not run.sample.counts[lemma]:
         raise PolysparkError(f"{lemma!r} is a target, but does not occur in the corpora")
     if lemma not in inventory.verbs:
         raise PolysparkError(f"{inventory.model} has no vector for {lemma!r}")

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from polyspark.concordance import cut_texts
 from polyspark.run import Run
 from polyspark.store.shards import read_shards
 
@@ -70,23 +71,11 @@ def read_uses(run: Run, lemmas: Sequence[str]) -> list[Uses]:
 def _forms(contexts: pa.RecordBatch) -> pa.Array:
     """In lower case; a verb in two parts is `fängt … an`."""
     texts, particles = contexts["text"], contexts["particle_start"]
-    forms = _substrings(texts, contexts["start"], contexts["end"])
+    _, forms, _ = cut_texts(texts, contexts["start"], contexts["end"])
     if particles.null_count < len(contexts):
-        apart = _substrings(texts, particles.fill_null(0), contexts["particle_end"].fill_null(0))
+        _, apart, _ = cut_texts(texts, particles.fill_null(0), contexts["particle_end"].fill_null(0))
         forms = pc.if_else(particles.is_valid(), pc.binary_join_element_wise(forms, apart, " … "), forms)
     return pc.utf8_lower(forms)
-
-
-def _substrings(texts: pa.Array, starts: pa.Array, ends: pa.Array) -> pa.Array:
-    """Each `text[start:end]`. Arrow cannot cut rows at different places, and a run can have 60 million of them."""
-    _, offsets, content = texts.buffers()
-    firsts = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts)]
-    trailing = np.flatnonzero(np.frombuffer(content, np.int8) < -64)  # the bytes of UTF-8 that begin no character
-    spans = np.column_stack([starts.to_numpy(), ends.to_numpy()])
-    characters = ((firsts - np.searchsorted(trailing, firsts))[:, None] + spans).ravel()
-    cuts = characters + np.searchsorted(trailing - np.arange(len(trailing)), characters, side="right")
-    pieces = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts.astype(np.int32)), content)
-    return pieces.take(np.arange(0, len(pieces), 2))
 
 
 def _line(

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from polyspark.adaptive.model import Adaptive
 from polyspark.adaptive.reading import SubstituteReader
-from polyspark.adaptive.words import lemma_of
+from polyspark.adaptive.words import check_language
 from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, TOKEN_VECTOR_MODELS, ModelName
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.stage import Encoding, Vectors
@@ -45,6 +45,7 @@ class Models:
         if self.checkpoint and any(name in ENCODER_MODELS for name in config.models):
             self.encoder = EncoderSpec.of(config.encoder, self.checkpoint)
         if self.checkpoint and "adaptive" in config.models:
+            check_language(config.language)
             self.substitutes = SubstituteReader.of(config, self.checkpoint)
         self.settings = {name: settings_of(name, config) for name in config.induced_models}
 
@@ -101,7 +102,6 @@ class Induction:
             if name not in (*SKIPGRAM_MODELS, "adaptive")
         }
         if reader := self._models.substitutes:
-            lemma_of("word", job.config.language)  # refuses an unknown language now, not after the encoding
             models["adaptive", None] = Adaptive.of(job.config, reader.checkpoint)
         with closing(induction_engine(job.config)) as engine:
             encoded = {source: encoding.run(engine) for source, encoding in self.encodings.items()}

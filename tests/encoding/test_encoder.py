@@ -22,6 +22,7 @@ SENTENCES = [
     "[Stir]",
     "A zero\u200bwidth 🙂 naïve soft\u00adhyphen then [defenestrated] the re-run.",
     "We [co-wrote] it, and it sold.",
+    "We co-[wrote] it, and it sold.",
     "I [do]n't mind it at all.",
     "Before the frost came, the gardener, who had worked there for years, [lifted] every bulb " + "and more " * 40,
 ]

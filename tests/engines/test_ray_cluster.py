@@ -4,7 +4,7 @@ import os
 import secrets
 import signal
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory, gettempdir, mkdtemp
 
 import pytest
 from engines.faults import PROGRAMS, eventually
@@ -27,6 +27,7 @@ def head(clean):
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
         patch.setenv("PATH", str(PROGRAMS), prepend=os.pathsep)
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # or Ray probes cloud metadata addresses
+        Path(gettempdir(), "ray").mkdir(exist_ok=True)  # Ray notes its address there, whatever its temp_dir
         cluster = Cluster()
         try:
             with keeping_signal_handlers():

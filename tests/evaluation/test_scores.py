@@ -27,8 +27,7 @@ def test_a_small_case_worked_out_on_paper(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_bcubed_agrees_with_the_bcubed_package(monkeypatch, seed):
-    monkeypatch.setattr("polyspark.evaluation.metrics._ROWS_AT_ONCE", 16)
+def test_bcubed_agrees_with_the_bcubed_package(seed):
     random = np.random.default_rng(seed)
     ours, gold = ({verb: set(random.choice(k, random.integers(1, 4))) for verb in range(40)} for k in (7, 4))
     matrices = [membership(range(40), [[v for v in sets if c in sets[v]] for c in range(7)]) for sets in (ours, gold)]

@@ -91,7 +91,7 @@ BINARY = b"6 2\n" + b"".join(w.encode() + b" " + np.array(v, "<f4").tobytes() + 
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("v.txt", b"6 2\n" + TEXT), ("glove.txt", TEXT), ("v.bin", BINARY), ("v.bin.gz", gzip.compress(BINARY))],
+    [("v.txt", b"6 2\n" + TEXT), ("glove.txt", TEXT), ("v.bin", BINARY), ("v.bin.gz", gzip.compress(BINARY, mtime=0))],
 )
 def test_static_model(tmp_path, odd_corpus, name, content):
     (tmp_path / name).write_bytes(content)
