@@ -31,14 +31,15 @@ def write_vertical(files: list[Path], target: Path) -> None:
                 out.write("</s>\n")
 
 
-def write_bnc(files: list[Path], folder: Path) -> None:
+def write_bnc(files: list[Path], folder: Path, copies: int) -> None:
+    """Each copy has its own first words, so that its sentences are no duplicates."""
     folder.mkdir()
     for count, file in enumerate(files):
-        with (folder / f"{count}.xml").open("w", encoding="utf-8") as out:
-            out.write(f'<bncDoc xml:id="D{count}"><teiHeader></teiHeader><wtext>\n')
-            for number, tokens in enumerate(sentences(file)):
-                out.write(f'<s n="{number}">{"".join(map(_bnc_token, tokens))}</s>\n')
-            out.write("</wtext></bncDoc>\n")
+        rests = ["".join(map(_bnc_token, tokens)).replace(">", ">\0", 1) for tokens in sentences(file)]
+        body = "".join(f'<s n="{number}">{rest}</s>\n' for number, rest in enumerate(rests))
+        for copy in range(copies):
+            text = f'<bncDoc xml:id="D{count}"><teiHeader></teiHeader><wtext>\n{body}</wtext></bncDoc>\n'
+            (folder / f"{count}-{copy}.xml").write_text(text.replace("\0", str(copy)), encoding="utf-8")
 
 
 def _bnc_token(fields: list[str]) -> str:

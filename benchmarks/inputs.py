@@ -41,10 +41,11 @@ class Inputs:
         """So few that the slowest peer ends within minutes."""
         return self.verbs[3 :: 8 if self.large else 32]
 
-    def corpus(self, format: str) -> Path:
-        """The text in a format. Of the large one, .gz files hold varied copies."""
+    def corpus(self, format: str, *, once: bool = False) -> Path:
+        """The text in a format. Of the large one, tagged formats hold varied copies."""
         if format == "bnc":
-            return self._made("bnc", lambda path: write_bnc(self.files, path))
+            copies = COPIES if self.large and not once else 1
+            return self._made(f"bnc-{copies}", lambda path: write_bnc(self.files, path, copies))
         if format == "text":
             lines = (" ".join(token[1] for token in each) + "\n" for each in sentences(self.files[0]))
             count = 10_000 if self.large else 1000

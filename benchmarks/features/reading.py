@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from inputs import Inputs
-from measure import Row, function
+from measure import Row, function, short
 from peers import loops
 
 _PEERS = {
-    "vertical": {"line loop": loops.vertical_loop},
-    "conllu": {"line loop": loops.conllu_loop},
-    "bnc": {"lxml `iterparse`": loops.lxml_loop, "NLTK": loops.nltk_loop},
-    "text": {"spaCy's `pipe`": loops.spacy_loop},
+    "vertical": ("line loop", loops.vertical_loop),
+    "conllu": ("line loop", loops.conllu_loop),
+    "bnc": ("lxml `iterparse`", loops.lxml_loop),
+    "text": ("spaCy's `pipe`", loops.spacy_loop),
 }
 # A line of each, and how many a usual file has.
 _TABLES = {
@@ -26,13 +26,19 @@ _TABLES = {
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
-    for format, peers in _PEERS.items():
-        settings = inputs.settings("sampled", format, path := inputs.corpus(format))
-        ours, clock = function(sampling, settings, warm_up(inputs, format)), "wall" if format == "text" else "cpu"
-        for name, loop in peers.items():
-            theirs = function(looping, loop, path, inputs.verbs)
-            yield Row(f"Sampling `{format}`, API", ours, name, theirs, f"{ours.result:,} tokens", clock)
-        yield Row(f"Sampling `{format}`, CLI", inputs.stage("sample", settings))
+    def beside(peer: str, loop: Callable[..., None], format: str, path: Path) -> Row:
+        ours = function(sampling, inputs.settings("sampled", format, path), warm_up(inputs, format))
+        theirs, clock = function(looping, loop, path, inputs.verbs), "wall" if format == "text" else "cpu"
+        return Row(f"Sampling `{format}`, API", ours, peer, theirs, f"{short(ours.result / 1e6)}M tokens", clock)
+
+    for format, peer in _PEERS.items():
+        yield beside(*peer, format, path := inputs.corpus(format))
+        if format == "bnc":  # NLTK would take half an hour over the copies
+            yield beside("NLTK", loops.nltk_loop, format, inputs.corpus(format, once=True))
+        yield Row(f"Sampling `{format}`, CLI", inputs.stage("sample", inputs.settings("sampled", format, path)))
+    german = inputs.data / ("de" if inputs.large else "de/ud")
+    settings = inputs.settings("sampled", path=german, language="de", targets={"min_count": 100}, evaluate={})
+    yield Row("Sampling German `conllu`, joining particles, CLI", inputs.stage("sample", settings))
     for kind in _TABLES:
         yield Row(f"Reading {kind}", function(_reading, kind, inputs.scratch / "table", 10 if inputs.large else 1))
 
