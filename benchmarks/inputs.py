@@ -39,7 +39,7 @@ class Inputs:
     @property
     def some_verbs(self) -> list[str]:
         """So few that the slowest peer ends within minutes."""
-        return self.verbs[3 :: 8 if self.large else 32]
+        return self.verbs[3 :: 12 if self.large else 32]
 
     def corpus(self, format: str, *, once: bool = False) -> Path:
         """The text in a format. Of the large one, tagged formats hold varied copies."""

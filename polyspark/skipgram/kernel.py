@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_sums
+from polyspark.compiled import compiled_in_place, compiled_sums, inlined
+from polyspark.lanes import LANES
 from polyspark.skipgram.joint import CRP, JointSenses, choose_sense
 from polyspark.skipgram.uses import END, Floats, Ids
+from polyspark.tiles import TILE, dot_tile, multiply_tile
 
 
 class Network(NamedTuple):
@@ -30,8 +32,7 @@ def train(network: Network, senses: JointSenses, tokens: Ids, rates: tuple[float
     inputs, outputs, keep, noise, window, negatives = network
     words, rows = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
     input_rows, output_rows = np.empty(4 * window, np.int32), np.empty(1 + negatives, np.int32)
-    scratch = np.empty((2, len(input_rows) + len(output_rows), inputs.shape[1]), np.float32)
-    errors = np.empty((len(input_rows), len(output_rows)), np.float32)
+    scratch = _scratch(len(input_rows), len(output_rows), inputs.shape[1])
 
     length = 0
     for at, token in enumerate(tokens):
@@ -57,46 +58,56 @@ def train(network: Network, senses: JointSenses, tokens: Ids, rates: tuple[float
             for i in range(1, len(output_rows)):
                 output_rows[i] = noise[int(np.random.random() * len(noise))]
             if count:
-                _update(inputs, outputs, input_rows[:count], output_rows, rate, scratch, errors[:count])
+                _update(inputs, outputs, input_rows[:count], output_rows, rate, scratch)
         length = 0
 
 
+class _Scratch(NamedTuple):
+    left: Floats
+    right: Floats
+    step: Floats
+    errors: Floats
+
+
 @compiled_sums
+def _scratch(inputs: int, outputs: int, dimensions: int) -> _Scratch:
+    rows, width = max(inputs, outputs) + TILE, dimensions + -dimensions % LANES
+    room = np.zeros(3 * rows * width + LANES, np.float32)
+    matrices = room[LANES - np.intp(room.ctypes.data) // 4 % LANES :]  # from the start of a cache line
+    matrices = matrices[: 3 * rows * width]
+    each = matrices.reshape(3, rows, width)
+    return _Scratch(each[0], each[1], each[2], np.zeros((rows, rows), np.float32))
+
+
+@compiled_in_place
 def _update(
-    inputs: Floats,
-    outputs: Floats,
-    input_rows: Ids,
-    output_rows: Ids,
-    rate: np.float32,
-    scratch: Floats,
-    errors: Floats,
+    inputs: Floats, outputs: Floats, input_rows: Ids, output_rows: Ids, rate: np.float32, scratch: _Scratch
 ) -> None:
     """Each input learns to predict the first output and not the others."""
-    m, n = len(input_rows), len(output_rows)
-    left, right, left_step, right_step = scratch[0, :m], scratch[0, m : m + n], scratch[1, :m], scratch[1, m : m + n]
+    left, right, step, errors = scratch
     _gather(inputs, input_rows, left)
     _gather(outputs, output_rows, right)
-    np.dot(left, right.T, errors)
-    for i in range(m):
-        for j in range(n):
+    for first in range(0, len(output_rows), TILE):
+        for i in range(len(input_rows)):
+            dot_tile(left, i, right, first, errors)
+    for i in range(len(input_rows)):
+        for j in range(len(output_rows)):
             errors[i, j] = -rate * _sigmoid(errors[i, j]) * (j == 0 or output_rows[j] != output_rows[0])
         errors[i, 0] += rate
-    np.dot(errors, right, left_step)
-    np.dot(errors.T, left, right_step)
-    _scatter_add(inputs, input_rows, left_step)
-    _scatter_add(outputs, output_rows, right_step)
+    _add_product(inputs, input_rows, errors, right, len(output_rows), step)
+    _add_product(outputs, output_rows, errors.T, left, len(input_rows), step)
 
 
 _REACH, _STEPS = 8, 128
 _SIGMOID: NDArray[np.float32] = (1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, 2 * _REACH * _STEPS + 1)))).astype("f4")
 
 
-@compiled_sums
+@inlined
 def _sigmoid(x: float) -> np.float32:
     return _SIGMOID[int((min(x, _REACH) if x > -_REACH else -_REACH) * _STEPS + _REACH * _STEPS + 0.5)]
 
 
-@compiled_sums
+@inlined
 def _gather(matrix: Floats, rows: Ids, out: Floats) -> None:
     for i in range(len(rows)):
         row = rows[i]
@@ -104,9 +115,12 @@ def _gather(matrix: Floats, rows: Ids, out: Floats) -> None:
             out[i, d] = matrix[row, d]
 
 
-@compiled_sums
-def _scatter_add(matrix: Floats, rows: Ids, steps: Floats) -> None:
+@inlined
+def _add_product(matrix: Floats, rows: Ids, errors: Floats, others: Floats, count: int, step: Floats) -> None:
+    for first in range(0, len(rows), TILE):
+        for column in range(0, step.shape[1], LANES):
+            multiply_tile(errors, first, others, column, count, step)
     for i in range(len(rows)):
         row = rows[i]
         for d in range(matrix.shape[1]):
-            matrix[row, d] += steps[i, d]
+            matrix[row, d] += step[i, d]

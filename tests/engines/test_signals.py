@@ -39,7 +39,7 @@ def test_while_starting(trial, engine, send, signal):
     trial.check_earlier_result_opens()
 
 
-@pytest.mark.parametrize("engine", PRIVATE)
+@pytest.mark.parametrize("engine", ["spark", pytest.param("ray", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("send", "signal"), [(os.killpg, SIGINT), pytest.param(os.kill, SIGTERM, marks=pytest.mark.slow)]
 )

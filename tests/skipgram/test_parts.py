@@ -4,7 +4,7 @@ import torch
 
 from polyspark.skipgram import hdp
 from polyspark.skipgram.joint import CRP, NP_MSSG, PLAIN, JointSenses, choose_sense
-from polyspark.skipgram.kernel import Network, _update, train
+from polyspark.skipgram.kernel import Network, _scratch, _update, train
 from polyspark.skipgram.uses import DECAYING, END, Uses, context_means
 from polyspark.skipgram.whispers import chinese_whispers
 
@@ -13,13 +13,14 @@ def ids(*values):
     return np.array(values, np.int32)
 
 
-def test_the_update_is_the_gradient_of_negative_sampling():
-    inputs, outputs = np.random.default_rng(0).normal(size=(2, 6, 8)).astype(np.float32) / 2
+@pytest.mark.parametrize("dimensions", [8, 16, 37])
+def test_the_update_is_the_gradient_of_negative_sampling(dimensions):
+    inputs, outputs = np.random.default_rng(0).normal(size=(2, 6, dimensions)).astype(np.float32) / 2
     rows, columns = ids(0, 2, 2), ids(1, 3, 3, 1, 5)  # the second 1 is the centre itself, and no negative
     left, right = torch.tensor(inputs, requires_grad=True), torch.tensor(outputs, requires_grad=True)
     products = left[rows] @ right[[1, 3, 3, 5]].T
     torch.nn.functional.logsigmoid(products * torch.tensor([1, -1, -1, -1])).sum().backward()
-    _update(inputs, outputs, rows, columns, np.float32(0.1), np.empty((2, 8, 8), "f4"), np.empty((3, 5), "f4"))
+    _update(inputs, outputs, rows, columns, np.float32(0.1), _scratch(3, 5, dimensions))
     assert inputs == pytest.approx((left + 0.1 * left.grad).detach().numpy(), abs=5e-4)
     assert outputs == pytest.approx((right + 0.1 * right.grad).detach().numpy(), abs=5e-4)
 

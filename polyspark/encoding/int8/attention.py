@@ -6,10 +6,10 @@ Sixteen queries lie side by side in the lanes, so their softmax needs no step ac
 import math
 
 from polyspark.compiled import compiled_in_place, inlined
-from polyspark.encoding.int8.lanes import LANES, fitted, larger, load, polynomial, power_of_two, rounded, spread, store
 from polyspark.encoding.int8.rounding import Floats, Places, aligned
+from polyspark.lanes import LANES, fitted, larger, load, polynomial, power_of_two, rounded, spread, store
+from polyspark.tiles import TILE, multiply_tile
 
-_TILE = 8  # rows of a product that are summed at once: enough to keep the multipliers busy
 _POWER = fitted(lambda t: 2 ** (t / 2), degree=5)
 
 
@@ -20,29 +20,6 @@ def attend(values: Floats, scales: Floats, bias: Floats, lengths: Places, heads:
     head[:] = 0  # rows past a sentence's end are multiplied too, and leftovers could be slow to
     _attend(values, scales, bias, lengths, head, aligned(size, LANES), aligned(room, LANES), aligned(LANES, size), out)
     return out
-
-
-@inlined
-def _tile(left: Floats, first: int, right: Floats, column: int, depth: int, out: Floats) -> None:
-    """_TILE rows of `left` from the first, times LANES columns of `right`, into the same rows and columns of `out`."""
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = spread(0)
-    rows = left[first:]
-    for k in range(depth):
-        lanes = load(right, k * right.shape[1] + column)
-        s0, s1, s2, s3 = (
-            s0 + lanes * rows[0, k],
-            s1 + lanes * rows[1, k],
-            s2 + lanes * rows[2, k],
-            s3 + lanes * rows[3, k],
-        )
-        s4, s5, s6, s7 = (
-            s4 + lanes * rows[4, k],
-            s5 + lanes * rows[5, k],
-            s6 + lanes * rows[6, k],
-            s7 + lanes * rows[7, k],
-        )
-    for row, sums in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-        store(out, (first + row) * out.shape[1] + column, sums)
 
 
 @inlined
@@ -88,12 +65,12 @@ def _attend(
                 for at in range(size):
                     for lane in range(LANES):
                         queries[at, lane] = block[lane, at]
-                for key in range(0, length, _TILE):
-                    _tile(head[1], key, queries, 0, size, scores)
+                for key in range(0, length, TILE):
+                    multiply_tile(head[1], key, queries, 0, size, scores)
                 _softmax(scores, length, factor)
-                for query in range(0, count, _TILE):
+                for query in range(0, count, TILE):
                     for at in range(0, size, LANES):
-                        _tile(scores.T, query, head[2], at, length, mixed)
+                        multiply_tile(scores.T, query, head[2], at, length, mixed)
                 for query in range(count):
                     for at in range(0, size, LANES):
                         store(out, (start + first + query) * width + column + at, load(mixed, query * size + at))

@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from polyspark.compiled import compiled_in_place, inlined
-from polyspark.encoding.int8.lanes import LANES, absolute, hadamard, larger, largest, load, rounded, spread, store
+from polyspark.lanes import LANES, absolute, hadamard, larger, largest, load, rounded, spread, store
 
 Floats = NDArray[np.float32]
 Places = NDArray[np.int64]
