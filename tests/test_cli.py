@@ -104,12 +104,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         f"encoder.model={TINY}",
         "encoder.layers=[2]",
     ]
-    environment = os.environ | {
-        "PYTHONPATH": str(site),
-        "PATH": "",
-        "JAVA_HOME": "",
-        "NUMBA_OPT": "0",
-    }  # compiles sooner
+    environment = os.environ | {"PYTHONPATH": str(site), "PATH": "", "JAVA_HOME": ""}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert all(heading in done.stdout for heading in ["printed F1", "bounded F1", "B-Cubed", "chance"])
