@@ -62,7 +62,15 @@ def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
 
     corpora = [{"name": "made-up", "path": "none", "format": "conllu"}]
     job = Job(
-        build_config({"output": location, "corpora": corpora, "targets": {"min_count": 1}, "classes": {"k": CLASSES}})
+        build_config(
+            {
+                "output": location,
+                "corpora": corpora,
+                "targets": {"min_count": 1},
+                "models": ["mpro"],
+                "classes": {"k": CLASSES},
+            }
+        )
     )
     job.folder.claim()
 

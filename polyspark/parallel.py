@@ -13,8 +13,6 @@ Result = TypeVar("Result")
 
 def map_threads(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """In order, taking items only as they are needed. BLAS gets one thread in each, so cores are not oversubscribed."""
-    import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS, which must be loaded to be limited)
-
     with threadpool_limits(1), ThreadPoolExecutor(threads) as executor:
         running: deque[Future[Result]] = deque()
         try:
