@@ -1,0 +1,110 @@
+"""Runs that the first release stored keep opening, whole. make_runs.py says what the archive holds."""
+
+import csv
+import json
+import re
+import tarfile
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from polyspark import open_run
+
+from corpora import conllu
+from running import agreement, cli
+
+MODELS = ["adaptive", "mpro", "crp", "birch-nn"]
+
+
+@pytest.fixture(autouse=True)
+def unpacked(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("runs.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+def succeed(*arguments):
+    result = cli(*arguments)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def assert_holds(found, expected):
+    """Later releases may add keys and columns."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == expected
+
+
+def assert_tables_are_as_released():
+    stored, files = open_run("hub"), sorted(Path("expected").glob("*.parquet"))
+    assert len(files) == 21
+    for file in files:
+        method, *model = file.stem.split()
+        assert_holds(getattr(stored, method)(*model).to_pylist(), pq.read_table(file).to_pylist())
+
+
+def senses_of(run, model, lemma):
+    return open_run(run).assignments(model, lemma=lemma).select(["context_id", "sense_id"]).to_pylist()
+
+
+def test_every_table_opens_before_and_after_gc():
+    assert_tables_are_as_released()
+    assert "Removed 0 " not in succeed("gc", "hub")
+    assert_tables_are_as_released()
+
+
+def test_show_status_and_export():
+    for model in MODELS:
+        shown = json.loads(succeed("show", "hub", "freeze", "--model", model, "--json"))
+        assert_holds(shown, json.loads(Path(f"expected/show {model}.json").read_text()))
+    assert "freeze#2" in succeed("show", "hub", "freeze")
+    assert_holds(json.loads(succeed("status", "hub", "--json")), json.loads(Path("expected/status.json").read_text()))
+    assert "uses of 3 verbs" in succeed("status", "hub")
+    succeed("export", "hub", "--output", "export")
+    for name in ("senses.csv", "classes.csv", "concordances.csv"):
+        texts = (Path(folder, name).read_text("utf-8-sig") for folder in ("export", "expected/export"))
+        assert_holds(*(list(csv.DictReader(text.splitlines())) for text in texts))
+
+
+@pytest.mark.parametrize(
+    ("run", "model"), [("hub", "adaptive"), ("hub", "mpro"), ("hub", "birch-nn"), ("folder", "mpro")]
+)
+def test_disambiguate_gives_the_stored_senses(run, model):
+    assert agreement(open_run(run), model) == 1
+
+
+def test_tag_gives_the_same_senses_and_takes_up_its_earlier_output():
+    def senses(folder):
+        return [re.findall("SenseId=(.*)", file.read_text()) for file in sorted(Path(folder).glob("*.conllu"))]
+
+    succeed("tag", "hub", "texts", "--output", "again")
+    assert senses("again") == senses("tagged") != []
+    assert "Tagged 0 use(s)" in succeed("tag", "hub", "texts", "--output", "tagged")
+    succeed("tag", "hub", "texts", "--output", "tagged", "--model", "mpro")
+    assert senses("again") != senses("tagged")
+
+
+@pytest.mark.parametrize(("run", "models"), [("hub", ["adaptive", "mpro"]), ("folder", ["mpro"])])
+def test_an_update_does_only_what_is_new_and_keeps_the_ids(run, models):
+    before = {model: senses_of(run, model, "grill") for model in models}
+    ids = {model: set(open_run(run).senses(model, lemma="freeze")["sense_id"].to_pylist()) for model in models}
+    succeed("run", f"{run}.yaml")
+    idle = open_run(run).manifest.counters
+    assert (idle.files_scanned, idle.contexts_encoded, idle.models_trained) == (0, 0, 0)
+
+    Path("texts/third.conllu").write_text(conllu("The lake froze/freeze over ."))
+    succeed("run", f"{run}.yaml")
+    done = open_run(run).manifest.counters
+    assert (done.files_scanned, done.contexts_encoded) == (1, 1)
+    succeed("gc", run)
+    for model in models:
+        assert senses_of(run, model, "grill") == before[model]
+        assert len(senses_of(run, model, "freeze")) == 19
+        assert ids[model] & {row["sense_id"] for row in senses_of(run, model, "freeze")}
