@@ -25,7 +25,8 @@ import pyarrow.compute as pc
 from polyspark import __version__, open_run
 from polyspark.report.profile import Detail, mostly_form, profile_of
 from polyspark.store import records
-from polyspark.store.shards import Shard, to_column, to_matrix
+from polyspark.store.records import Shard
+from polyspark.store.shards import to_column, to_matrix
 
 SENSES, WIDTH, CLASSES, VOCABULARY, BATCH = 20, 768, 200, 50_000, 100
 

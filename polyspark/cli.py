@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import io
 import json
+import logging
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup
 
 from polyspark import __version__, open_run
 from polyspark.errors import PolysparkError, without_credentials
@@ -20,9 +22,21 @@ from polyspark.quick_start import start_quickly
 
 if TYPE_CHECKING:
     from polyspark.config import Config
-    from polyspark.pipeline import Stage
+    from polyspark.store.records import Stage
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    """The commands, with no credentials in a usage error, which quotes the argument at fault."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = without_credentials(error.message)
+            raise
+
+
+app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 ConfigFile = Annotated[str, typer.Argument(metavar="CONFIG", help="A YAML file of settings.")]
 Overrides = Annotated[
@@ -30,6 +44,12 @@ Overrides = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")]
+AcceptLoss = Annotated[bool, typer.Option("--accept-loss", help="Go on although a corpus has lost much of its text.")]
+Verify = Annotated[bool, typer.Option("--verify", help="Read every stored file first, and remake the damaged ones.")]
+Rescan = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATH", help="Take a corpus file, folder or pattern for changed, whatever its size and time."),
+]
 Model = Annotated[str | None, typer.Option(help="By default adaptive, or else the one with the most senses.")]
 Layer = Annotated[int | None, typer.Option(help="By default the run's first.")]
 RunLocation = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")]
@@ -62,27 +82,55 @@ def demo(
 
 
 @app.command()
-def run(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
+def run(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    dry_run: DryRun = False,
+    accept_loss: AcceptLoss = False,
+    verify: Verify = False,
+    rescan: Rescan = None,
+) -> None:
     """Run every stage that is out of date, and write report.html."""
-    _run_until("evaluate", config, overrides, dry_run)
+    _run_until("evaluate", config, overrides, dry_run, accept_loss, verify, rescan)
 
 
 @app.command()
-def sample(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
+def sample(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    dry_run: DryRun = False,
+    accept_loss: AcceptLoss = False,
+    verify: Verify = False,
+    rescan: Rescan = None,
+) -> None:
     """Count the targets and sample their contexts; for skip-gram models, also index the corpora."""
-    _run_until("sample", config, overrides, dry_run)
+    _run_until("sample", config, overrides, dry_run, accept_loss, verify, rescan)
 
 
 @app.command()
-def induce(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
+def induce(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    dry_run: DryRun = False,
+    accept_loss: AcceptLoss = False,
+    verify: Verify = False,
+    rescan: Rescan = None,
+) -> None:
     """Run up to the token vectors and senses."""
-    _run_until("induce", config, overrides, dry_run)
+    _run_until("induce", config, overrides, dry_run, accept_loss, verify, rescan)
 
 
 @app.command()
-def evaluate(config: ConfigFile, overrides: Overrides = None, dry_run: DryRun = False) -> None:
+def evaluate(
+    config: ConfigFile,
+    overrides: Overrides = None,
+    dry_run: DryRun = False,
+    accept_loss: AcceptLoss = False,
+    verify: Verify = False,
+    rescan: Rescan = None,
+) -> None:
     """Run up to the classes and their scores."""
-    _run_until("evaluate", config, overrides, dry_run)
+    _run_until("evaluate", config, overrides, dry_run, accept_loss, verify, rescan)
 
 
 @app.command()
@@ -105,17 +153,36 @@ def score(
 
 
 @app.command()
-def status(location: RunLocation, as_json: AsJson = False) -> None:
+def status(
+    location: RunLocation,
+    as_json: AsJson = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Also read every file, and name the faulty ones.")] = False,
+) -> None:
     """Show what is done, what the last command did, and how the senses last changed."""
     from polyspark.report.summary import status_of
     from polyspark.report.terminal import print_summary
 
     with _errors_as_messages():
+        if verify:
+            _verify(location, as_json)
         stored = open_run(location)
         if as_json:
-            print(json.dumps(status_of(stored), indent=2))
+            print(json.dumps(status_of(stored) | ({"faults": {}} if verify else {}), indent=2))
         else:
             print_summary(stored)
+            if verify:
+                print("Verified: every file is there and can be read.")
+
+
+def _verify(location: str, as_json: bool) -> None:
+    """If a file is missing or damaged, list all such files and fail."""
+    from polyspark.store.folder import REPAIR_ADVICE, RunFolder
+    from polyspark.store.repair import verify
+
+    if faults := verify(RunFolder.at(location)):
+        lines = [f"{name}: {state}" for name, state in faults.items()]
+        print(json.dumps({"faults": faults}, indent=2) if as_json else "\n".join(lines))
+        raise PolysparkError(f"{location}: {len(faults):,} file(s) are missing or damaged; {REPAIR_ADVICE}")
 
 
 @app.command()
@@ -149,6 +216,10 @@ def tag(
             )
     for what, tally in tagged.skipped.root.items():
         print(f"Skipped {what}: {tally.count:,} (first: {tally.example!r})", file=sys.stderr)
+    for name in tagged.removed:
+        print(f"Removed {name}, whose source has left the corpus", file=sys.stderr)
+    for name in tagged.left_behind:
+        print(f"Kept {name}, which may hold your changes; it has no source here, and old senses", file=sys.stderr)
     print(
         f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {without_credentials(tagged.output)}"
     )
@@ -185,7 +256,9 @@ def gc(location: RunLocation, dry_run: DryRun = False) -> None:
 
     with _errors_as_messages():
         garbage = collect_garbage(RunFolder.at(location), dry_run=dry_run)
-    print(f"{'Would remove' if dry_run else 'Removed'} {len(garbage.files):,} file(s), {garbage.size / 1e6:,.1f} MB")
+    parts = f" and parts of {len(garbage.shrunk):,} more" if garbage.shrunk else ""
+    done = "Would remove" if dry_run else "Removed"
+    print(f"{done} {len(garbage.files):,} file(s){parts}, {garbage.size / 1e6:,.1f} MB")
 
 
 @app.command()
@@ -238,36 +311,67 @@ def fetch(
             print(line, flush=True)
 
 
-def _run_until(stage: Stage, config_file: str, overrides: list[str] | None, dry_run: bool) -> None:
+def _run_until(
+    stage: Stage,
+    config_file: str,
+    overrides: list[str] | None,
+    dry_run: bool,
+    accept_loss: bool,
+    verify: bool,
+    rescan: list[str] | None,
+) -> None:
     with _errors_as_messages():
         from polyspark.config_file import load_config
 
         config = load_config(config_file, overrides or ())
+        if dry_run and (verify or rescan):
+            raise PolysparkError("--verify and --rescan change the run, so they do not go with --dry-run")
+        if rescan:
+            from polyspark.pipeline import mark_for_rescan
+
+            mark_for_rescan(config, rescan)
         if dry_run:
             from polyspark.plan import plan_pipeline
             from polyspark.report.terminal import print_plan
 
             print_plan(plan_pipeline(config, stage))
         else:
-            _execute(config, stage)
+            _execute(config, stage, accept_loss=accept_loss, verify=verify)
 
 
-def _execute(config: Config, until: Stage) -> None:
+def _execute(config: Config, until: Stage, *, accept_loss: bool = False, verify: bool = False) -> None:
     from polyspark.pipeline import run_pipeline
     from polyspark.report.terminal import print_summary, progress_bars
     from polyspark.store.records import REPORT
 
     with progress_bars() as progress:
-        result = run_pipeline(config, until, progress)
+        result = run_pipeline(config, until, progress, accept_loss=accept_loss, verify=verify)
     print_summary(result)
     if until == "evaluate":
         print(f"\nReport: {without_credentials(config.output)}/{REPORT}")
+
+
+class _Notices(logging.Handler):
+    """Prints each distinct message of the package's log once, on stderr."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = without_credentials(record.getMessage())
+        if message not in self._seen:
+            self._seen.add(message)
+            print(f"polyspark: {message}", file=sys.stderr)
 
 
 @contextmanager
 def _errors_as_messages() -> Iterator[None]:
     # A scheduler's SIGTERM gets the same orderly end as Ctrl-C.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    log, notices = logging.getLogger("polyspark"), _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
     try:
         yield
     except PolysparkError as error:
@@ -277,4 +381,5 @@ def _errors_as_messages() -> Iterator[None]:
         print("polyspark: interrupted; the same command takes up the finished work", file=sys.stderr)
         raise typer.Exit(130) from interruption
     finally:
+        log.removeHandler(notices)
         signal.signal(signal.SIGTERM, before)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba import extending
+from numba import extending, types
+
+from polyspark.loop_cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,23 +20,38 @@ def pointer_into(context: Any, builder: Any, array_type: Any, array: Any, at: An
     return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
 
 
+def require_array(kind: Any, *dtypes: Any) -> None:
+    """For an intrinsic that addresses raw memory: refuse to compile for any other array than it can read rightly."""
+    if not (isinstance(kind, types.Array) and kind.layout == "C" and kind.dtype in dtypes):
+        raise numba.TypingError(f"needs a contiguous array of {' or '.join(map(str, dtypes))}, not {kind}")
+
+
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL so that threads scale."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, error_model="numpy")
 
 
 def inlined(function: Function) -> Function:
     """For a helper called once a token, where a call would cost more than its body."""
-    return cast(Function, numba.njit(cache=True, nogil=True, forceinline=True)(function))
+    return _compile(function, forceinline=True)
 
 
 def compiled_in_place(function: Function) -> Function:
     """For a loop that allocates nothing, and so can do without counting references to its arrays."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))  # type: ignore[call-overload]
+    return _compile(function, _nrt=False)  # a private option, for which pyproject.toml caps numba's version
 
 
 def compiled_sums(function: Function) -> Function:
     """For loops over vectors: sums may be reordered, which vectorises them. One machine still repeats itself."""
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
-    )
+    return _compile(function, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    folder = cache_folder(function.__code__.co_filename)
+    settings: Any = numba.config
+    # numba reads this setting when it wraps a function. Other libraries' loops keep their own folder.
+    theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder or "")
+    try:
+        return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
+    finally:
+        settings.CACHE_DIR = theirs

@@ -1,7 +1,6 @@
 """A run's settings, checked before any work starts."""
 
 import codecs
-import json
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -20,6 +19,8 @@ from pydantic import (
 from polyspark.errors import did_you_mean, without_credentials
 from polyspark.files import absolute
 
+BACKSLASH_ADVICE = "YAML reads a backslash between double quotes as an escape, so put the path in single quotes"
+
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
@@ -33,6 +34,8 @@ def _absolute(path: str) -> str:
     """Workers have other working directories than the driver."""
     if not path.strip():
         raise ValueError("a path cannot be empty")
+    if re.search(r"[\x00-\x1f]", path):
+        raise ValueError(f"the path holds a control character; {BACKSLASH_ADVICE}")
     return absolute(path)
 
 
@@ -41,6 +44,17 @@ def _regular_expression(pattern: str) -> str:
         return re.compile(pattern).pattern
     except re.error as error:
         raise ValueError(f"no regular expression: {error}") from error
+
+
+def language_code(tag: str) -> str:
+    """Return the shortest code of a tag's language: `de` for `de-DE`, `DE` and `deu`."""
+    import langcodes  # slow to import
+
+    if tag.lower() in ("tl", "hbs"):  # simplemma knows these two by their older codes
+        return tag.lower()
+    if not langcodes.tag_is_valid(tag):
+        raise ValueError(f"{tag!r} is no language tag; give an ISO 639 code, such as en, de or fr")
+    return langcodes.Language.get(tag).prefer_macrolanguage().language or "und"
 
 
 def _column_name(name: str) -> str:
@@ -85,7 +99,8 @@ class Section(BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}{did_you_mean(str(key), cls.model_fields)}")
+                shown = str(key).rpartition("@")[2]  # between braces, a comma in a secret starts a key
+                raise ValueError(f"unknown key {shown!r}{did_you_mean(str(key), cls.model_fields)}")
         return data
 
 
@@ -107,7 +122,8 @@ class Corpus(Section):
     @classmethod
     def _name_after_path(cls, data: Any) -> Any:
         if isinstance(data, dict) and "name" not in data:
-            parts = [part for part in without_credentials(str(data.get("path"))).split("/") if part and "*" not in part]
+            path = without_credentials(str(data.get("path")))
+            parts = [part for part in re.split(r"[/\\]", path) if part and "*" not in part]
             return {**data, "name": parts[-1] if parts else "corpus"}
         return data
 
@@ -145,7 +161,7 @@ class Sample(Section):
 
 
 class EncoderSettings(Section):
-    model: str = "google-bert/bert-base-uncased"
+    model: str | None = None  # None: the language's default
     revision: str | None = None
     layers: Annotated[list[int], OneOrMore, NoRepeats, Field(min_length=1)] = [8]
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -263,7 +279,7 @@ class Config(Section):
     output: Location
     corpora: Annotated[list[Corpus], OneOrMore, Field(min_length=1)]
     seed: Annotated[int, Field(ge=0)] = 0
-    language: Annotated[str, AnyCase] = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     targets: Targets = Targets()
     sample: Sample = Sample()
     encoder: EncoderSettings = EncoderSettings()
@@ -299,7 +315,7 @@ class Config(Section):
 
     def stored_form(self) -> dict[str, Any]:
         """Without credentials, which spark.conf may hold too."""
-        settings = json.loads(without_credentials(self.model_dump_json(exclude={"spark": {"conf"}})))
+        settings = without_credentials(self.model_dump(mode="json", exclude={"spark": {"conf"}}))
         return settings | {"sample": settings["sample"] | {"per_target": self.per_target}}
 
     @model_validator(mode="after")

@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from polyspark.config import Config
-from polyspark.errors import PolysparkError
-from polyspark.files import read_text
+from polyspark.config import BACKSLASH_ADVICE, Config
+from polyspark.errors import PolysparkError, without_credentials
+from polyspark.files import absolute, read_text
 
 _MOST_BYTES, _MOST_VALUES, _DEEPEST = 1 << 20, 500_000, 20
 _TOO_DEEP = f"settings are nested deeper than the limit of {_DEEPEST}"
@@ -56,13 +56,21 @@ def _parse(text: str) -> Any:
 
 def load_config(path: str | Path, overrides: Sequence[str] = ()) -> Config:
     try:
-        settings = _parse(read_text(str(path), _MOST_BYTES))
+        settings = _parse(read_text(absolute(str(path)), _MOST_BYTES))
     except yaml.YAMLError as error:
-        cause = " ".join(str(error).replace('in "<unicode string>", ', "in ").split())
-        raise PolysparkError(f"{path}: not valid YAML: {cause}") from error
+        raise PolysparkError(f"{path}: not valid YAML: {_cause(error)}") from None
     if not isinstance(settings, dict):
         raise PolysparkError(f"{path}: a config holds keys and values, such as 'output: runs/example'")
     return build_config(settings, overrides, source=str(path))
+
+
+def _cause(error: yaml.YAMLError) -> str:
+    """Say what is wrong and where. YAML's own message quotes a part of the line, which may be of a secret."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return " ".join(str(error).split())
+    place = f"line {error.problem_mark.line + 1}, column {error.problem_mark.column + 1}"
+    advice = f"; {BACKSLASH_ADVICE}" if "escape" in str(error.problem) else ""
+    return f"{', '.join(filter(None, [error.context, error.problem]))}, in {place}{advice}"
 
 
 def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, source: str = "config") -> Config:
@@ -77,20 +85,20 @@ def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, sou
         if problem["type"] == "model_type":
             cause = "should hold keys and values"
         if problem["type"] not in ("value_error", "missing"):
-            cause += f", got {reprlib.repr(problem['input'])}"
-        raise PolysparkError(": ".join(filter(None, [source, place, cause]))) from error
+            cause += f", got {reprlib.repr(without_credentials(problem['input']))}"
+        raise PolysparkError(": ".join(filter(None, [source, place, cause]))) from None  # the cause quotes the input
 
 
 def _apply(override: str, settings: dict[str, Any]) -> None:
     """Set a dotted key, in which a number picks an item of a list: corpora.0.path=…"""
     dotted, equals, text = override.partition("=")
-    if not equals:
+    if not equals or "://" in dotted:
         raise PolysparkError(f"{override!r} is not of the form KEY=VALUE")
     try:
         value = _parse(text)
     except yaml.YAMLError as error:
         if text.startswith(("[", "{")):
-            raise PolysparkError(f"{override!r}: the value is not valid YAML") from error
+            raise PolysparkError(f"{dotted}: the value is not valid YAML: {_cause(error)}") from None
         value = text  # such as *.conllu, which YAML takes for an alias
 
     def assign(node: Any, keys: list[str]) -> Any:

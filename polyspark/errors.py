@@ -1,11 +1,14 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read, and the one way to keep credentials out of them."""
 
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any, TypeVar
 
-# A secret may hold a slash, but `host:9000/a@b` has a port and no secret.
-LOGIN = r'([^/\s:@"]*):(?!\d{1,5}/)([^\s@"]*)@'
+Value = TypeVar("Value")
+
+# A secret may hold any character, so a login ends at the last `@` before the path. Only HDFS has a port there.
+LOGIN = r"(?<!(?i:hdfs://))([^/\s:@]*):([^@\n]*(?:@[^@/\s]*(?=@))*)@"
 
 
 class PolysparkError(Exception):
@@ -15,10 +18,29 @@ class PolysparkError(Exception):
         super().__init__(without_credentials(message))
 
 
-def without_credentials(text: str) -> str:
-    return re.sub(rf"(?<=://){LOGIN}", "", text)
+class StoredFileError(PolysparkError):
+    """A file of a run cannot be read. `file` is its name within the run."""
+
+    def __init__(self, message: str, file: str = "") -> None:
+        super().__init__(message)
+        self.file = file
+
+
+def without_credentials(value: Value) -> Value:
+    """Return a text, or a structure of lists and dictionaries, with the login of every URI left out."""
+    return _redacted(value)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_redacted(key): _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    # Up to any later `@` too, which may be the login's real end.
+    return re.sub(rf"(?<=://){LOGIN}(?:\S*@)?", "", value) if isinstance(value, str) else value
 
 
 def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
+    """Return the end of a message that offers the choice which is nearest in spelling."""
     nearest = get_close_matches(wrong.lower(), list(choices), n=1, cutoff=0)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ else:
     from backports.zstd import ZstdError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_URI = re.compile(rf"(\w+)://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)
+_URI = re.compile(rf"(\w{{2,}})://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)  # a single letter is a drive
 _REQUEST_BYTES = 8 << 20  # each read from an object store is a request
 _PROBE_BYTES = 2 << 20
 _TABLE_BYTES = 64 << 20
@@ -48,9 +49,26 @@ def parse_uri(location: str) -> Uri | None:
 
 
 def absolute(location: str) -> str:
+    """Return a path or URI that a user has typed in the one form that is passed on: absolute, with forward slashes."""
     if location.startswith("file://"):
-        location = unquote(location.removeprefix("file://"))
-    return location.rstrip("/") if parse_uri(location) else str(Path(location).expanduser().absolute())
+        location = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(location.removeprefix("file://")))
+    if uri := parse_uri(location):
+        if (uri.user or uri.secret) and "@" in uri.path:
+            raise PolysparkError(
+                f"a {uri.scheme}:// address has an @ both before and after a slash, so its login has no clear end; "
+                "write an @ in the secret as %40, or give the credentials in the environment"
+            )
+        return location.rstrip("/")
+    return Path(_with_forward_slashes(location)).expanduser().absolute().as_posix()
+
+
+def _with_forward_slashes(path: str) -> str:
+    """A backslash separates folders on every system, except in the name of a file or folder that exists."""
+    parts = path.split("/")
+    for position, part in enumerate(parts):
+        if "\\" in part and (os.sep == "\\" or not os.path.lexists("/".join(parts[: position + 1]))):
+            parts[position] = part.replace("\\", "/")
+    return "/".join(parts)
 
 
 def locate(location: str) -> tuple[fs.FileSystem, str]:
@@ -60,7 +78,7 @@ def locate(location: str) -> tuple[fs.FileSystem, str]:
     try:
         filesystem, root = _connect(uri._replace(path=""))
     except (OSError, ValueError) as error:
-        raise PolysparkError(f"{location}: {error}") from error
+        raise PolysparkError(f"{location}: {error}") from None  # the cause quotes the login
     return filesystem, f"{root.rstrip('/')}/{uri.path}".rstrip("/")
 
 
@@ -88,6 +106,13 @@ def stat(location: str) -> fs.FileInfo:
     return info
 
 
+def exists(location: str) -> bool:
+    """Return whether there is such a file or folder."""
+    filesystem, path = locate(location)
+    with named_errors(location):
+        return bool(filesystem.get_file_info(path).type != fs.FileType.NotFound)
+
+
 def walk(location: str, *, recursive: bool) -> dict[str, fs.FileInfo]:
     """What a folder holds, by name within it and in that order; nothing if there is no such folder."""
     filesystem, path = locate(location)
@@ -105,13 +130,13 @@ def list_folder(location: str) -> list[str]:
 @contextmanager
 def open_bytes(location: str) -> Iterator[IO[bytes]]:
     """Decompressed by suffix. Whatever goes wrong while reading is reported under the file's name."""
-    with _open_raw(location) as raw:
+    with open_stored_bytes(location) as raw:
         yield _inflating(raw, location)
 
 
 def estimate_inflated_size(location: str, size: int) -> int:
     """From how well the file's start is compressed."""
-    with _open_raw(location) as raw:
+    with open_stored_bytes(location) as raw:
         stream, inflated = _inflating(raw, location), 0
         while raw.tell() < _PROBE_BYTES and (chunk := stream.read(1 << 18)):
             inflated += len(chunk)
@@ -119,7 +144,8 @@ def estimate_inflated_size(location: str, size: int) -> int:
 
 
 @contextmanager
-def _open_raw(location: str) -> Iterator[IO[bytes]]:
+def open_stored_bytes(location: str) -> Iterator[IO[bytes]]:
+    """Open a file without inflating it."""
     try:
         if parse_uri(location) is None:
             raw = Path(location).open("rb")  # noqa: SIM115

@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.datamodel.models import PrimitiveModel
 
-from polyspark.compiled import inlined, intrinsic, pointer_into
+from polyspark.compiled import inlined, intrinsic, pointer_into, require_array
 
 Lanes = Any
 LANES = 16
@@ -112,6 +112,9 @@ power_of_two = _unary(_power_of_two)  # of whole numbers from -126 to 127
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
+    """Read the sixteen floats from a position on."""
+    require_array(array, types.float32)
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(pointer_into(context, builder, array, values[0], values[1], _FLOATS), align=4)
 
@@ -121,6 +124,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, value: Any) -> Any:
     """Into floats or, if the lanes are whole numbers from 0 to 255, into bytes."""
+    require_array(array, types.float32, types.uint8)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         content = (

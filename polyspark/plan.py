@@ -7,14 +7,13 @@ from polyspark.config import Config
 from polyspark.corpus.splits import split_files
 from polyspark.evaluation.stage import evaluation_name
 from polyspark.job import Job
-from polyspark.pipeline import Inputs, Stage
+from polyspark.pipeline import Inputs, last_induction_of
 from polyspark.report.summary import variant_name
 from polyspark.sampling.scans import finished_scans
 from polyspark.sampling.stratum import Stratum
 from polyspark.senses.stage import Induction
 from polyspark.skipgram.index import index_name
-from polyspark.skipgram.models import TRAINED
-from polyspark.store.records import MANIFEST, Manifest, SampleRecord
+from polyspark.store.records import TRAINED, SampleRecord, Stage
 
 _MOST_NAMES = 5
 _SECTIONS = {
@@ -26,24 +25,29 @@ _SECTIONS = {
 
 def plan_pipeline(config: Config, until: Stage = "evaluate") -> dict[str, list[str]]:
     """For each stage its lines; none if it is up to date."""
-    job = Job(config)
-    inputs, folder = Inputs(job, until), job.folder
-    before = folder.read_record(MANIFEST, Manifest) if folder.is_run() else None
+    job = Job(config, until)
+    inputs = Inputs(job)
+    job.folder.is_run()  # refuses a folder that holds something else
+    contents, before, settings = job.contents, job.contents.manifest(), config.stored_form()
+    if inputs.models and inputs.models.checkpoint:
+        settings["encoder"]["model"] = inputs.models.checkpoint.model
 
     def explained(stage: str, work: list[str], otherwise: str) -> list[str]:
         earlier = before and (before if stage in before.stages else before.last_complete)
-        causes = _changed_settings(earlier.settings, config.stored_form(), _SECTIONS[stage]) if earlier else []
+        causes = _changed_settings(earlier.settings, settings, _SECTIONS[stage]) if earlier else []
+        if earlier and (faults := contents.faults([earlier.stages[stage]])):
+            causes.append(f"{len(faults):,} of its file(s) are lost or damaged: {_listed(list(faults))}")
         return [*work, *(f"because {cause}" for cause in causes or [otherwise if earlier else "it has not been run"])]
 
     plan: dict[str, list[str]] = {"sample": []}
-    sample = folder.read_record(inputs.sampling.name, SampleRecord)
+    sample = contents.read_whole(inputs.sampling.name, SampleRecord)
     if sample is None:
         changed = any(stratum.new_files or stratum.removed_files for stratum in inputs.sampling.strata)
         cause = "the corpora changed" if changed else "the list of targets changed"
         work = [line for stratum in inputs.sampling.strata for line in _scanning_work(stratum)]
         plan["sample"] = explained("sample", [*dict.fromkeys(work), "merge the verbs' samples"], cause)
     index = index_name(job, inputs.files, list(sample.verbs)) if sample and inputs.needs_index else None
-    if inputs.needs_index and not (index and folder.exists(index)):
+    if inputs.needs_index and not (index and not contents.faults([index])):
         plan["sample"].insert(0, "index the files that have not been, for the skip-gram models")
     if inputs.models is None:
         return plan
@@ -54,15 +58,15 @@ def plan_pipeline(config: Config, until: Stage = "evaluate") -> dict[str, list[s
         work += [f"train {', '.join(inputs.models.skipgram)}"] * inputs.needs_index
         plan["induce"] = explained("induce", work, "the sample may change")
     else:
-        induction = Induction(job, inputs.models, sample, index, before.last_induction if before else None)
+        induction = Induction(job, inputs.models, sample, index, last_induction_of(contents))
         evaluation = evaluation_name(config, inputs.golds, sample, induction.name)
         plan["induce"] = []
-        if not folder.exists(induction.name):
+        if contents.faults([induction.name]):
             cause = "the sample, the indexed text or a model's own files changed"
             plan["induce"] = explained("induce", list(_induction_work(job, induction)), cause)
     if until == "evaluate":
         cause = "the senses may change" if plan["induce"] else "the senses or a gold file changed"
-        done = evaluation and folder.exists(evaluation)
+        done = evaluation and not contents.faults([evaluation])
         plan["evaluate"] = [] if done else explained("evaluate", ["form classes, score, and write the report"], cause)
     return plan
 

@@ -21,9 +21,10 @@ from polyspark.store.records import (
     Inventory,
     Manifest,
     SampleRecord,
+    Shard,
 )
 from polyspark.store.senses import CHANGES, Sense, read_senses
-from polyspark.store.shards import Shard, read_shards, to_matrix
+from polyspark.store.shards import read_shards, to_matrix
 
 if TYPE_CHECKING:
     from polyspark.config import Config
@@ -36,7 +37,8 @@ Variant = TypeVar("Variant", Inventory, Classing)
 class Run:
     """The results as they were published when it was opened. Each method gives a pyarrow table.
 
-    `lemma=` reads just that verb. `layer=` defaults to the first of the run's layers.
+    `lemma=` reads just that verb. `model=` defaults to `adaptive`, or else to the model with the most senses, and
+    `layer=` to the first of the run's layers.
     """
 
     def __init__(self, location: str, manifest: Manifest | None = None) -> None:
@@ -73,12 +75,13 @@ class Run:
             )
         return self._read(stored[layer], lemma)
 
-    def senses(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+    def senses(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
         inventory = self.inventory(model, layer)
-        return self._senses(inventory, lemma, ["share", "vector", *inventory.described_by])
+        weight = ["weight"] if inventory.words else []
+        return self._senses(inventory, lemma, ["share", "vector", *inventory.described_by, *weight])
 
-    def assignments(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+    def assignments(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """The sense of each sampled context."""
         inventory = self.inventory(model, layer)
         senses = self._senses(inventory, lemma, ["context_ids"]).combine_chunks()
@@ -86,9 +89,10 @@ class Run:
         table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
 
-    def classes(self, model: str, layer: int | None = None, lemma: str | None = None) -> pa.Table:
+    def classes(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """A row for each class that a sense is in; class 1 is the largest."""
-        table = self.folder.read_table(self._variant(self.evaluation.classings, model, layer).file)
+        classing = self._variant(self.evaluation.classings, model or self.inventory().model, layer)
+        table = self.folder.read_table(classing.file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
 
     def nearest(self, sense_id: str, n: int = 10, model: str | None = None, layer: int | None = None) -> pa.Table:
@@ -156,14 +160,14 @@ class Run:
         def entry(name: str) -> Entry:
             is_sense = normal_form(name) not in self.sample.counts and "#" in name
             senses = self._senses(
-                self.inventory(model, layer), name.rpartition("#")[0] if is_sense else name, ["share", "vector"]
+                self.inventory(model, layer), name.rpartition("#")[0] if is_sense else name, ["weight", "vector"]
             )
             senses = senses.filter(pc.field("sense_id") == normal_form(name)) if is_sense else senses
             if not len(senses):
                 raise PolysparkError(
                     f"{self.inventory(model, layer).model} has no sense {'' if is_sense else 'of '}{name!r}"
                 )
-            return Entry(to_matrix(senses["vector"]), senses["share"].to_numpy() + 1e-12)
+            return Entry(to_matrix(senses["vector"]), senses["weight"].to_numpy() + 1e-12)
 
         if method not in get_args(Measure):
             raise PolysparkError(f"method is one of {get_args(Measure)}, not {method!r}")
@@ -185,27 +189,43 @@ class Run:
         """For each model, the mean number of senses and the quartiles of the cosines between a verb's senses."""
         return self.folder.read_table(self.evaluation.sense_figures)
 
-    def words(self, model: str) -> pa.Table:
+    def words(self, model: str | None = None) -> pa.Table:
         """A skip-gram model's vector for each `word` of its vocabulary, such as `house_NOUN`."""
-        file = self.inventory(model).words
-        if file is None:
-            raise PolysparkError(f"{model} has vectors for the targets only; see senses()")
-        return self.folder.read_table(file)
+        with_words = [each for each in self.induction.inventories if each.words]
+        inventory = self._default_among(with_words) if with_words and model is None else self.inventory(model)
+        if inventory.words is None:
+            raise PolysparkError(f"{inventory.model} has vectors for the targets only; see senses()")
+        return self.folder.read_table(inventory.words)
 
     def config(self, overrides: Sequence[str] = ()) -> "Config":
         """The settings that it was published with, and KEY=VALUE replacements."""
         from polyspark.config_file import build_config
 
-        return build_config(self.manifest.settings | {"output": self.folder.location}, overrides)
+        return build_config(self.settings, overrides)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The published settings in the form of a config's, with the present location as `output`."""
+        from polyspark.config import language_code
+
+        try:
+            language = language_code(self.manifest.settings["language"])
+        except ValueError:  # format 1 can hold any name, and treated an unknown one as no particular language
+            language = "und"
+        return self.manifest.settings | {"output": self.folder.location, "language": language}
 
     def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
         """By default that of `adaptive`, or else of the model with the most senses, which has the most to tell."""
         inventories = self.induction.inventories
-        if model is None:
-            model = max(
-                inventories, key=lambda each: (each.model == "adaptive", sum(s.rows for s in each.verbs.values()))
-            ).model
-        return self._variant(inventories, model, layer)
+        return self._variant(inventories, model or self._default_among(inventories).model, layer)
+
+    def _default_among(self, inventories: list[Inventory]) -> Inventory:
+        def preference(inventory: Inventory) -> tuple[bool, bool, int]:
+            was_asked_for = inventory.model in self.manifest.settings["models"]  # and is not just a baseline
+            senses = sum(shard.rows for shard in inventory.verbs.values())
+            return inventory.model == "adaptive", was_asked_for, senses
+
+        return max(inventories, key=preference)
 
     @cached_property
     def sample(self) -> SampleRecord:

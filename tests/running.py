@@ -27,8 +27,8 @@ def settings_for(output, path=DEMO / "corpus.conllu", format="conllu", corpus=No
     }
 
 
-def run(output, *arguments, until="evaluate", **changes):
-    return run_pipeline(build_config(settings_for(output, *arguments, **changes)), until)
+def run(output, *arguments, until="evaluate", accept_loss=False, **changes):
+    return run_pipeline(build_config(settings_for(output, *arguments, **changes)), until, accept_loss=accept_loss)
 
 
 def sample(output, *arguments, **changes):

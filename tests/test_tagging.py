@@ -5,11 +5,11 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from polyspark import PolysparkError
+from polyspark import PolysparkError, open_run
 from polyspark.tagging.stage import tag_corpus
 from polyspark.tagging.worker import TagTask
 
-from corpora import WRITERS, generate, occurrences
+from corpora import WRITERS, conllu, generate, occurrences
 from running import DEMO, cli, run, sample, uses_of
 
 SOURCE = (DEMO / "corpus.conllu").read_text()
@@ -99,3 +99,46 @@ def test_raw_text(tmp_path, tiny_demo, spacy_pipelines):
     (tmp_path / "new.txt").write_text("The lake froze overnight. We grilled\nsome fish.")
     tag_corpus(tiny_demo, str(tmp_path / "new.txt"), str(tmp_path / "out"))
     assert re.findall(r"SenseId=(\w+)", (tmp_path / "out/new.conllu").read_text()) == ["freeze", "grill"]
+
+
+def corpus_at(folder, *names):
+    folder.mkdir(parents=True)
+    for name in names:
+        (folder / f"{name}.conllu").write_text(conllu(f"{folder.parent.name} {name} froze/freeze"))
+    return str(folder)
+
+
+@pytest.mark.parametrize(("output", "file"), [("out", "out/a.conllu"), ("all.conllu", "all.conllu")])
+def test_an_output_that_the_user_has_corrected_is_never_replaced(tmp_path, tiny_demo, output, file):
+    texts = corpus_at(tmp_path / "texts", "a")
+    tag_corpus(tiny_demo, texts, str(tmp_path / output), model="aggr")
+    corrected = (tmp_path / file).read_text().replace("freeze#1", "freeze#9")
+    (tmp_path / file).write_text(corrected)
+    assert tag_corpus(tiny_demo, texts, str(tmp_path / output), model="aggr").uses == 0
+    with pytest.raises(PolysparkError, match="has been changed since"):
+        tag_corpus(tiny_demo, texts, str(tmp_path / output), model="mpro")
+    assert (tmp_path / file).read_text() == corrected
+
+
+def test_corpora_in_folders_of_the_same_name_keep_their_own_outputs(tmp_path, tiny_demo):
+    stored = open_run(shutil.copytree(tiny_demo.folder.location, tmp_path / "run"))
+    old, new = (corpus_at(tmp_path / year / "texts", "a") for year in ("2023", "2024"))
+    assert [tag_corpus(stored, texts).uses for texts in (old, new, old, new)] == [1, 1, 0, 0]
+    assert "2023" in (tmp_path / "run/tagged/texts/a.conllu").read_text()
+    assert "2024" in (tmp_path / "run/tagged/2024-texts/a.conllu").read_text()
+    with pytest.raises(PolysparkError, match="holds the tags of another corpus"):
+        tag_corpus(stored, new, str(tmp_path / "run/tagged/texts"))
+    (tmp_path / "2023").rename(tmp_path / "moved")
+    assert tag_corpus(stored, str(tmp_path / "moved/texts")).uses == 0
+
+
+def test_an_output_goes_with_its_source_unless_it_was_corrected_or_is_another_corpuss(tmp_path, tiny_demo):
+    texts, out = corpus_at(tmp_path / "texts", "stays", "goes", "corrected"), tmp_path / "out"
+    for corpus in (texts, corpus_at(tmp_path / "others", "other")):
+        tag_corpus(tiny_demo, corpus, str(out))
+    (out / "corrected.conllu").write_text("mine")
+    for name in ("goes", "corrected"):
+        (tmp_path / f"texts/{name}.conllu").unlink()
+    said = cli("tag", tiny_demo.folder.location, texts, "-o", out).stderr
+    assert "Removed goes.conllu" in said and "Kept corrected.conllu" in said
+    assert sorted(file.stem for file in out.glob("*.conllu")) == ["corrected", "other", "stays"]

@@ -42,10 +42,11 @@ def _training(location: str, by_peer: bool, seed: int) -> Callable[[], list[floa
 
     from polyspark import open_run
     from polyspark.evaluation.gold_sets import read_gold_sets
-    from polyspark.skipgram.training import Trained, TrainTask, load_word_vectors
+    from polyspark.skipgram.training import TrainTask, load_word_vectors
     from polyspark.skipgram.uses import END
-    from polyspark.skipgram.vocabulary import IndexRecord, Vocabulary
+    from polyspark.skipgram.vocabulary import Vocabulary
     from polyspark.store.fingerprint import seed_for
+    from polyspark.store.skipgram_records import IndexRecord, Trained
 
     run = open_run(location)
     folder, settings, golds = run.folder, run.config().skipgram, read_gold_sets(run.config()).similarity

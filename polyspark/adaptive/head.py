@@ -11,7 +11,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAtte
 
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.encoding.linear import float_product
-from polyspark.encoding.pretrained import load_with
+from polyspark.encoding.pretrained import load_tokenizer, load_with
 
 _ROWS_AT_ONCE = 512
 
@@ -55,7 +55,7 @@ class Head:
 
 
 def _load(name: str, **options: Any) -> tuple[Any, str]:
-    mask = transformers.AutoTokenizer.from_pretrained(name, **options).mask_token
+    mask = load_tokenizer(name, **options).mask_token
     model, info = transformers.AutoModelForMaskedLM.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options
     )

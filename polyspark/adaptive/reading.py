@@ -15,6 +15,7 @@ from polyspark.adaptive.words import dictionary_version, german_verbs, whole_wor
 from polyspark.config import Config
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.encoding.worker import Flags
+from polyspark.store.records import EncoderUse
 
 if TYPE_CHECKING:
     from polyspark.adaptive.head import Head
@@ -47,6 +48,9 @@ class SubstituteReader:
     def identity(self) -> object:
         narrowed = [dictionary_version()] if self.only_german_verbs else []
         return _VERSION, self.checkpoint.identity, self.link, self.precision, *narrowed
+
+    def use(self) -> EncoderUse:
+        return _load(self)[0].use
 
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
         """For `bert-base`, `vector` is of layer 8, which is best for similarity, and `class_vector` of layer 10."""

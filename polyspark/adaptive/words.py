@@ -27,11 +27,9 @@ class Lemmas(NamedTuple):
 
 @lru_cache(maxsize=1)
 def whole_words(checkpoint: Checkpoint) -> dict[int, str]:
-    import transformers  # slow to import
+    from polyspark.encoding.pretrained import load_tokenizer, load_with  # transformers is slow to import
 
-    from polyspark.encoding.pretrained import load_with
-
-    tokenizer = load_with(transformers.AutoTokenizer.from_pretrained, checkpoint.model, checkpoint.revision)
+    tokenizer = load_with(load_tokenizer, checkpoint.model, checkpoint.revision)
     # Each family of tokenizers marks a word's start in its own way, but all put a space there.
     [first, *_] = tokenizer.encode("a", add_special_tokens=False)
     pairs = tokenizer.backend_tokenizer.decode_batch([[first, piece] for piece in range(len(tokenizer))])

@@ -1,7 +1,7 @@
 """From the corpora in a config to their files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +9,15 @@ from pathlib import Path
 from pyarrow import fs
 
 from polyspark.config import Config, Corpus, PartOfSpeech
-from polyspark.corpus.formats import FORMATS, WordClasses, word_classes
+from polyspark.corpus.formats import FORMATS
 from polyspark.corpus.raw_text import Layout, layout_of
 from polyspark.corpus.tagger import Tagger, find_tagger
 from polyspark.errors import PolysparkError
-from polyspark.files import COMPRESSED, stat, walk
+from polyspark.files import COMPRESSED, absolute, parse_uri, stat, walk
+from polyspark.languages.tagsets import WordClasses, word_classes
 from polyspark.store.fingerprint import fingerprint
+from polyspark.store.folder import RunFolder
+from polyspark.store.rescans import read_editions
 
 _NOT_TEXTS = re.compile(
     r"(readme|licen[cs]e|copying|notice|changelog|citation)(\.\w+)?"
@@ -33,6 +36,7 @@ class CorpusFile:
     size: int
     modified: int | None
     tagger: Tagger | None  # for raw text
+    edition: str | None = None  # of a file that has changed and kept its stamp
 
     @cached_property
     def word_classes(self) -> WordClasses:
@@ -58,31 +62,53 @@ class CorpusFile:
 
     @property
     def identity(self) -> str:
-        """The same by whichever path it was reached."""
-        return self.location if "://" in self.location else str(Path(self.location).resolve())
+        """The file's location, the same by whichever path or login it was reached."""
+        uri = parse_uri(self.location)
+        return f"{uri.scheme}://{uri.host}/{uri.path}" if uri else str(Path(self.location).resolve())
 
     @property
     def label(self) -> str:
         return f"{self.corpus.name}/{self.name}"
 
+    @property
+    def stamp(self) -> str:
+        """What tells a file from its earlier contents, wherever it lies."""
+        return fingerprint(self.name.rpartition("/")[2], self.size, self.modified)
+
     @cached_property
     def key(self) -> str:
         """All that reading the file depends on."""
         settings = self.corpus.model_dump(exclude={"path"}, exclude_defaults=True), self.language
-        return fingerprint(settings, self.tagger and self.tagger.version, self.name, self.size, self.modified)
+        edition = [self.edition] if self.edition else []
+        return fingerprint(settings, self.tagger and self.tagger.version, self.name, self.size, self.modified, *edition)
 
 
 def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
     """All files, each once, and the files in a corpus's folder that are passed over."""
     files: dict[str, CorpusFile] = {}
-    passed_over = []
+    passed_over, editions = [], read_editions(RunFolder(config.output))
     for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
         word_classes(corpus, config.language, config.targets.pos)  # refuses an unknown tag set now, not on a worker
         taken, others = _list_corpus(corpus, config)
         passed_over += others
         for file in taken:
-            files.setdefault(file.identity, file)
+            files.setdefault(file.identity, replace(file, edition=editions.get(file.stamp)) if editions else file)
     return list(files.values()), passed_over
+
+
+def select_files(files: list[CorpusFile], wanted: str) -> list[CorpusFile]:
+    """Return the files that a user means by a corpus's name, or by a file, folder or pattern."""
+    parts = absolute(wanted).split("/")
+    selected = [
+        file
+        for file in files
+        if wanted in (file.corpus.name, file.label)
+        or file.location.split("/")[: len(parts)] == parts
+        or _matches(file.location.split("/"), parts)
+    ]
+    if not selected:
+        raise PolysparkError(f"{wanted}: none of the corpora's files is here")
+    return selected
 
 
 def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list[str]]:
@@ -128,10 +154,14 @@ def is_clutter(location: str) -> bool:
 
 def _split_glob(path: str) -> tuple[str, list[str]]:
     """The folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
-    parts = path.split("/")
+    uri = parse_uri(path)
+    parts = (uri.path if uri else path).split("/")  # a URI's secret may hold the same characters
     for position, part in enumerate(parts):
-        if re.search(r"[*?\[]", part) and not Path("/".join(parts[: position + 1])).exists():
-            return "/".join(parts[:position]) or "/", parts[position:]
+        pattern = parts[position:]
+        folder = path.removesuffix("/".join(pattern))
+        if re.search(r"[*?\[]", part) and not Path(folder + part).exists():
+            is_top = not uri and position == 1  # `/` and `C:/` need their slash
+            return folder if is_top else folder.removesuffix("/"), pattern
     return path, []
 
 

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from polyspark.compiled import intrinsic, pointer_into
+from polyspark.compiled import intrinsic, pointer_into, require_array
 
 Bytes = NDArray[np.uint8]
 
@@ -28,6 +28,7 @@ def room_for(size: int) -> Bytes:
 
 
 def _load(context: Any, builder: Any, array_type: Any, array: Any, at: Any, lanes: int) -> Any:
+    require_array(array_type, types.uint8)
     return builder.load(
         pointer_into(context, builder, array_type, array, at, ir.VectorType(ir.IntType(8), lanes)), align=1
     )
@@ -69,6 +70,8 @@ def short_agreement(_: Any, left: Any, left_at: Any, right: Any, right_at: Any) 
 
 @intrinsic
 def short_copy(_: Any, data: Any, start: Any, out: Any, at: Any) -> Any:
+    require_array(out, types.uint8)
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         content = _load(context, builder, data, values[0], values[1], SHORT)
         builder.store(content, pointer_into(context, builder, out, values[2], values[3], content.type), align=1)
@@ -78,6 +81,8 @@ def short_copy(_: Any, data: Any, start: Any, out: Any, at: Any) -> Any:
 
 @intrinsic
 def eight_bytes(_: Any, data: Any, at: Any) -> Any:
+    require_array(data, types.uint8)
+
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(pointer_into(context, builder, data, values[0], values[1], ir.IntType(64)), align=1)
 

@@ -1,45 +1,85 @@
 """Which weights an encoder's name stands for, found without loading torch."""
 
+import errno
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from polyspark.config import EncoderSettings
+from polyspark.config import Config
 from polyspark.errors import PolysparkError
+from polyspark.files import absolute, named_errors
+from polyspark.languages.encoders import default_encoder
 from polyspark.store.fingerprint import fingerprint
+from polyspark.store.folder import RunFolder
+from polyspark.store.records import MANIFEST, InductionRecord, Manifest
 
 _DEPTH_KEYS = ("num_hidden_layers", "n_layers", "n_layer")
+# Notes, a trainer's state, and the weights for other frameworks.
+_NEVER_LOADED = (".md", ".log", ".pt", ".pth", ".h5", ".msgpack", ".ot", ".onnx", ".tflite")
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    model: str
+    """An encoder, pinned to its present weights."""
+
+    model: str  # a Hugging Face name, or an absolute path
     revision: str | None  # the hub's commit; None for a folder
-    identity: str
+    identity: str  # under which the run files what it makes with these weights
     depth: int
+    content: str | None = None  # the fingerprint of a folder's files
 
 
-def find_checkpoint(settings: EncoderSettings) -> Checkpoint:
-    """Pin the model to its present weights."""
-    model = settings.model
-    if Path(model).is_dir():
+def find_checkpoint(config: Config, revision: str | None = None) -> Checkpoint:
+    """Pin the config's encoder, or its language's, to its present weights. `revision` replaces the config's."""
+    model, content = config.encoder.model or default_encoder(config.language), None
+    if Path(absolute(model)).is_dir():
+        model, revision = absolute(model), None
         config_file = Path(model, "config.json")
         if not config_file.is_file():
             raise PolysparkError(f"encoder.model: {model} holds no config.json, so it is no saved model")
-        files = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in Path(model).iterdir())
-        pinned: tuple[str, str | None, str] = str(Path(model).absolute()), None, fingerprint(files)
+        with named_errors(model):
+            content = _content_of(Path(model))
+            identity = _name_in_run(Path(model), content, RunFolder(config.output))
     else:
-        config_file = _config_from_hub(model, settings.revision)
-        commit = config_file.parent.name
-        pinned = model, commit, f"{model}@{commit}"
+        config_file = _config_from_hub(model, revision or config.encoder.revision)
+        revision = config_file.parent.name
+        identity = f"{model}@{revision}"
 
-    config = json.loads(config_file.read_bytes())
-    depth = next((config[key] for key in _DEPTH_KEYS if key in config), None)
-    if depth is None or config.get("is_encoder_decoder"):
+    description = json.loads(config_file.read_bytes())
+    depth = next((description[key] for key in _DEPTH_KEYS if key in description), None)
+    if depth is None or description.get("is_encoder_decoder"):
         raise PolysparkError(f"encoder.model: {model} is not a plain text encoder, such as BERT")
-    return Checkpoint(*pinned, depth)
+    return Checkpoint(model, revision, identity, depth, content)
+
+
+def _content_of(folder: Path) -> str:
+    """Return a fingerprint of the names and bytes of the files that loading the model may read."""
+    digests = {}
+    for file in folder.iterdir():
+        if file.is_file() and not file.name.startswith(".") and file.suffix.lower() not in _NEVER_LOADED:
+            with file.open("rb") as stream:
+                digests[file.name] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return fingerprint(digests)
+
+
+def _name_in_run(folder: Path, content: str, run: RunFolder) -> str:
+    """Return the content's fingerprint, unless the run already knows these weights by another name.
+
+    The first release named a folder by the sizes and times of its files.
+    """
+    manifest = run.read_intact(MANIFEST, Manifest)
+    if manifest is None:
+        return content
+    if content in manifest.encoder_names:
+        return manifest.encoder_names[content]
+    by_times = fingerprint(
+        sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir())
+    )
+    induction = run.read_intact(manifest.last_induction, InductionRecord) if manifest.last_induction else None
+    return by_times if induction and induction.encoder == by_times else content
 
 
 def _config_from_hub(model: str, revision: str | None) -> Path:
@@ -49,6 +89,10 @@ def _config_from_hub(model: str, revision: str | None) -> Path:
         return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json", revision=revision))
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
+        if getattr(error, "errno", None) in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
+            raise PolysparkError(
+                f"cannot store the encoder {model} ({cause}); set HF_HOME to a folder that can be written"
+            ) from error
         raise PolysparkError(
             f"encoder.model: {model} is neither a folder nor a model that Hugging Face serves ({cause})"
         ) from error

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from polyspark.encoding.announcing import announce
 from polyspark.encoding.batches import MEMORY_ADVICE, Batcher, Results, to_device
 from polyspark.encoding.forward import Forward, choose_forward
 from polyspark.encoding.pieces import Pieces, split_into_pieces
@@ -18,6 +19,7 @@ from polyspark.encoding.pretrained import load_pretrained
 from polyspark.encoding.tokenised import sizes_of
 from polyspark.encoding.word_memo import WordMemo, splits_word_by_word
 from polyspark.errors import PolysparkError
+from polyspark.store.records import EncoderUse
 
 _BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
 # A CPU has nothing to overlap tokenising with, and batches best when it sees all lengths at once.
@@ -59,6 +61,8 @@ class Encoder:
         except torch.OutOfMemoryError as error:
             raise PolysparkError(f"the GPU has no memory for the encoder {model}: {MEMORY_ADVICE}") from error
         self.precision, self._forward, self._on_overflow = choice
+        self.use = EncoderUse(model=model, device=device, arithmetic=self.precision)
+        announce(self.use)
 
     def encode(
         self, texts: Sequence[str], spans: Sequence[tuple[int, int]], layers: Sequence[int], *, threads: int = 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from polyspark.encoding.linear import Precision, fast_precisions
+from polyspark.encoding.linear import KERNEL_FAILURES, Precision, fast_precisions
 from polyspark.encoding.packed_bert import PackedBert, can_pack_in_int8, is_like_bert
 from polyspark.encoding.padded import PaddedModel
 from polyspark.encoding.pieces import Pieces, split_into_pieces
@@ -49,8 +49,14 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cos
 
     probe, layers = _probe(pretrained), range(depth + 1)
     for precision in precisions if probe else []:
-        candidate = build(precision)
-        found, expected = torch.cat(candidate(probe, layers)), torch.cat(plain(probe, layers))
+        try:
+            candidate = build(precision)
+            found = torch.cat(candidate(probe, layers))
+        except torch.OutOfMemoryError:
+            raise
+        except KERNEL_FAILURES:
+            continue
+        expected = torch.cat(plain(probe, layers))
         if torch.cosine_similarity(found, expected).min() >= (least_cosine or _PROBE_COSINE):
             return Choice(precision, candidate, plain if precision == "float16" else None)
     # On a GPU the packed pass rests on a kernel private to torch, so it is never used without the probe.

@@ -6,6 +6,7 @@ float16 is accurate enough for all rows, and a GPU would lose more time converti
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import torch
@@ -14,6 +15,9 @@ from polyspark.encoding.attention import Sentences
 
 Precision = Literal["int8", "bfloat16", "float16", "float32"]
 Product = Callable[[torch.Tensor], torch.Tensor]
+
+# How a kernel that is private to torch fails when another version or processor lacks it.
+KERNEL_FAILURES = (AttributeError, RuntimeError, TypeError)
 
 _ROW_STEP = 16  # oneDNN compiles and keeps a kernel for each shape that it meets, so there should be few
 
@@ -59,9 +63,17 @@ class FloatLinear:
 
 
 def float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
+    """Return a linear layer as a function of its rows, by the fastest kernel that works here."""
     weight, bias = weight.to(dtype), bias.to(dtype)
-    if weight.is_cuda or dtype == torch.float16 or torch.cpu.get_capabilities()["architecture"] != "x86_64":
-        return lambda rows: torch.nn.functional.linear(rows, weight, bias)
+    if not weight.is_cuda and dtype != torch.float16 and torch.cpu.get_capabilities()["architecture"] == "x86_64":
+        with suppress(*KERNEL_FAILURES):
+            product = _packed_product(weight, bias)
+            product(weight[:1])
+            return product
+    return lambda rows: torch.nn.functional.linear(rows, weight, bias)
+
+
+def _packed_product(weight: torch.Tensor, bias: torch.Tensor) -> Product:
     # oneDNN lays the weights out once, and unlike torch's default is as fast on AMD as on Intel.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
 

@@ -30,8 +30,8 @@ def load_with(load: Callable[..., Loaded], name: str, revision: str | None) -> L
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     # The cache comes first, because on a worker with no network asking the hub takes minutes to fail.
-    cached = try_to_load_from_cache(name, "config.json", revision=revision) if revision else None
-    for source in [str(Path(cached).parent), name] if isinstance(cached, str) else [name]:
+    cached = _cached_folder(name, revision) if revision else None
+    for source in [cached, name] if cached else [name]:
         try:
             return load(source, revision=revision, trust_remote_code=False)
         except (OSError, ValueError, SafetensorError) as error:
@@ -39,13 +39,29 @@ def load_with(load: Callable[..., Loaded], name: str, revision: str | None) -> L
     raise PolysparkError(f"cannot load the encoder {name}: {' '.join(str(failure).split())}") from failure
 
 
-def _load(name: str, **options: Any) -> Pretrained:
+def _cached_folder(name: str, revision: str) -> str | None:
+    """Return the model's folder in the cache, unless a file that its tokenizer may have was never asked for.
+
+    Missing weights are an error, but without such a file transformers would make another tokenizer in silence.
+    """
+    files = ("config.json", "tokenizer_config.json", "tokenizer.json")
+    found = [try_to_load_from_cache(name, file, revision=revision) for file in files]
+    return str(Path(found[0]).parent) if isinstance(found[0], str) and None not in found else None
+
+
+def load_tokenizer(name: str, **options: Any) -> Any:
+    """Load a tokenizer that has a vocabulary and gives character offsets. It is meant for `load_with`."""
     wrapper = transformers.AutoTokenizer.from_pretrained(name, **options)
-    tokenizer = getattr(wrapper, "backend_tokenizer", None)
-    if tokenizer is None:
+    if getattr(wrapper, "backend_tokenizer", None) is None:
         raise ValueError("its tokenizer gives no character offsets, which finding the verb's pieces needs")
     if len(wrapper) <= len(wrapper.all_special_tokens):  # what transformers makes of missing files
         raise ValueError("its tokenizer's files are missing")
+    return wrapper
+
+
+def _load(name: str, **options: Any) -> Pretrained:
+    wrapper = load_tokenizer(name, **options)
+    tokenizer = wrapper.backend_tokenizer
     tokenizer.no_truncation()
     tokenizer.no_padding()
     network = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **options)

@@ -1,10 +1,11 @@
 """Encoding, as the driver sees it: only contexts that are new to the sample go through the encoder."""
 
+from polyspark.encoding.announcing import announce
 from polyspark.encoding.worker import EncodeTask, Reader, VerbWork, lacking_vectors
 from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
-from polyspark.store.records import SampleRecord
-from polyspark.store.shards import Shard, Shelf, lacking_from
+from polyspark.store.records import SampleRecord, Shard
+from polyspark.store.shards import Shelf, lacking_from
 
 _CONTEXTS_PER_THREAD = 500  # in one task: enough to batch by length, and little to lose
 _COPIES_PER_CONTEXT = 20  # so many reused vectors weigh as one new one, which bounds a task's memory
@@ -20,6 +21,10 @@ class Encoding:
         self._shelves = {layer: Shelf(job.folder, name) for layer, name in shelves.items()}
         self._keys = {lemma: f"{verb.key} {lemma}" for lemma, verb in sample.verbs.items()}
 
+    @property
+    def shelves(self) -> list[Shelf]:
+        return list(self._shelves.values())
+
     def stored(self) -> Vectors:
         """Of the verbs whose present sample has been encoded."""
         stocks = {layer: shelf.stock() for layer, shelf in self._shelves.items()}
@@ -32,7 +37,8 @@ class Encoding:
         tasks = self.tasks(engine.threads)
         total = sum(task.new_contexts for task in tasks)
         advance = self._job.progress("Encoding", total, "contexts")
-        for task, _ in engine.map(EncodeTask.run, tasks):
+        for task, use in engine.map(EncodeTask.run, tasks):
+            announce(use)
             advance(task.new_contexts)
         # A context that several models read counts once.
         self._job.counters.contexts_encoded = max(self._job.counters.contexts_encoded, total)

@@ -16,7 +16,8 @@ from polyspark.config import EncoderSettings
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.store.folder import RunFolder
-from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column
+from polyspark.store.records import EncoderUse, Shard
+from polyspark.store.shards import Shelf, read_ids, read_shards, to_column
 
 if TYPE_CHECKING:
     from polyspark.encoding.encoder import Encoder
@@ -31,6 +32,9 @@ class Reader(Protocol):
 
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
         """Which contexts have a row, and the rows for each layer."""
+
+    def use(self) -> EncoderUse:
+        """Return how the encoder runs in this process. It is loaded if it has not been."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,15 @@ class EncoderSpec:
         for layer in settings.layers:
             if not 0 <= layer <= checkpoint.depth:
                 raise PolysparkError(
-                    f"encoder.layers: {settings.model} has the layers 0 to {checkpoint.depth}, not {layer}"
+                    f"encoder.layers: {checkpoint.model} has the layers 0 to {checkpoint.depth}, not {layer}"
                 )
         return cls(checkpoint, max(settings.layers), settings.device, settings.precision)
 
     def load(self) -> Encoder:
         return _load(self)
+
+    def use(self) -> EncoderUse:
+        return self.load().use
 
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
         spans = list(zip(contexts["start"].to_pylist(), contexts["end"].to_pylist(), strict=True))
@@ -101,19 +108,24 @@ class EncodeTask:
     def __str__(self) -> str:
         return f"encoding {', '.join(self.verbs)}"
 
-    def run(self) -> None:
+    def run(self) -> EncoderUse | None:
+        """Store the verbs' vectors, and return how the encoder ran, if any context needed it."""
         folder, verbs = self.folder, self.verbs.values()
         folder.check_from_worker()
         samples = list(read_shards(folder, [verb.contexts for verb in verbs], ["context_id", "text", "start", "end"]))
         new = [sample.filter(lacking_vectors(folder, verb)) for sample, verb in zip(samples, verbs, strict=True)]
         encoded = self._encode(new) if any(map(len, new)) else {}
+        use = self.reader.use() if encoded else None
         for layer, shelf in self.shelves.items():
+            if use:
+                shelf.note_encoder(use)
             tables = {}
             for number, (verb, sample) in enumerate(zip(verbs, samples, strict=True)):
                 fresh = [encoded[layer][number]] if encoded else []
                 known = pa.concat_tables([*read_shards(folder, verb.earlier[layer]), *fresh])
                 tables[verb.key] = known.take(pc.index_in(sample["context_id"], known["context_id"]).drop_null())
             shelf.put(tables)
+        return use
 
     def _encode(self, groups: list[pa.Table]) -> dict[int, list[pa.Table]]:
         """By layer, the vectors of each group of contexts."""

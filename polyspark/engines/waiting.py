@@ -25,5 +25,5 @@ class Wait:
                 f"add workers or raise {self._setting}, then run again"
             )
         if waited > min(_SECONDS_UNTIL_NOTICE, self._limit / 2) and not self._told:
-            logging.getLogger(__name__).warning("polyspark: waiting up to %g s for %s", self._limit, self._wanted)
+            logging.getLogger(__name__).warning("waiting up to %g s for %s", self._limit, self._wanted)
             self._told = True

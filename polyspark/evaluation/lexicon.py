@@ -30,7 +30,7 @@ class Lexicon:
         )
         # The vectors go straight into one matrix, as they can be gigabytes.
         names: list[pa.Table] = []
-        tables = read_senses(folder, inventory, list(inventory.verbs), ["share", "vector"])
+        tables = read_senses(folder, inventory, list(inventory.verbs), ["weight", "vector"])
         for lemma, table in zip(inventory.verbs, tables, strict=True):
             if not names:
                 self.vectors = np.empty(
@@ -39,7 +39,7 @@ class Lexicon:
             self.vectors[self.rows(lemma)] = to_matrix(table["vector"])
             names.append(table.drop_columns("vector"))
         self.senses = pa.concat_tables(names).combine_chunks()
-        self.shares = self.senses["share"].to_numpy()
+        self.shares = self.senses["weight"].to_numpy()  # as the model itself weighs its senses
 
     def read(self, verbs: Sequence[str], columns: list[str], verbs_at_once: int) -> Iterator[pa.Table]:
         """Further columns of the senses."""

@@ -33,8 +33,8 @@ def paper_scores(clusters: Membership, gold: Membership) -> Scores:
     pure, accurate = float(prevalent[prevalent > 1].sum()), float(overlaps.max(axis=0).sum())
     memberships, verbs = float(clusters.sum()), len(clusters)
     return {
-        "printed_f1": harmonic_mean(pure / verbs, accurate / verbs),
         "bounded_f1": harmonic_mean(pure / memberships, accurate / float(gold.sum())),
+        "printed_f1": harmonic_mean(pure / verbs, accurate / verbs),
         "mpur": pure / verbs,
         "wacc": accurate / verbs,
         "clusters_per_verb": memberships / verbs,
@@ -78,7 +78,9 @@ def bcubed_f1(clusters: Membership, gold: Membership) -> float:
 
 
 def scores(clusters: Membership, gold: Membership) -> Scores:
-    return paper_scores(clusters, gold) | {"bcubed_f1": bcubed_f1(clusters, gold)}
+    """Return all scores of a clustering, the two bounded ones first."""
+    found = paper_scores(clusters, gold)
+    return {"bounded_f1": found["bounded_f1"], "bcubed_f1": bcubed_f1(clusters, gold)} | found
 
 
 def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:

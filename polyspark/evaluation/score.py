@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold import read_classes
 from polyspark.evaluation.metrics import Scores, chance, membership, scores
+from polyspark.files import absolute
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class FileScores:
 
 def score_files(clusters_file: str, gold_file: str) -> FileScores:
     """Only the verbs that both files hold are scored."""
-    clusters, gold = read_classes(clusters_file), read_classes(gold_file)
+    clusters, gold = read_classes(absolute(clusters_file)), read_classes(absolute(gold_file))
     clustered, known = set(clusters.verbs), set(gold.verbs)
     verbs = sorted(clustered & known)
     if not verbs:

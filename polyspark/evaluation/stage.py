@@ -80,7 +80,7 @@ class Evaluation:
         self._clustered: dict[tuple[str, VerbClasses], list[_Clustered]] = defaultdict(list)
 
     def run(self, name: str) -> EvaluationRecord:
-        return self._job.folder.once(name, EvaluationRecord, self._make)
+        return self._job.once(name, EvaluationRecord, self._make)
 
     def _make(self) -> EvaluationRecord:
         job, folder = self._job, self._job.folder
@@ -141,7 +141,7 @@ class Evaluation:
         found = space.degrees(k, 0).tocoo()
         order = np.lexsort((-found.data, found.row))
         senses = found.row[order]
-        table = lexicon.senses.drop_columns("share").take(senses)
+        table = lexicon.senses.drop_columns("weight").take(senses)
         table = table.append_column("class_id", [found.col[order].astype(np.int64) + 1])
         table = table.append_column("membership", [found.data[order].astype(np.float64)])
         return self._job.folder.write_table(

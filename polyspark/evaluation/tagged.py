@@ -15,7 +15,7 @@ from polyspark.corpus.listing import CorpusFile, list_files
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import split_files
 from polyspark.corpus.streams import OpenFile
-from polyspark.errors import PolysparkError
+from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.columns import to_number
 from polyspark.files import read_lines, stat
 from polyspark.sampling.merge import with_word_lists
@@ -76,7 +76,8 @@ class SenseKey:
 
 
 def read_gold_senses(gold: SenseGold, name: str, config: Config) -> TaggedCorpus | SenseKey:
-    is_corpus = "*" in gold.path or any(suffix in gold.path.lower() for suffix in FORMATS["conllu"].suffixes)
+    path = without_credentials(gold.path).lower()
+    is_corpus = "*" in path or any(suffix in path for suffix in FORMATS["conllu"].suffixes)
     if not is_corpus and stat(gold.path).is_file:
         return SenseKey(name, gold.min_uses, _read_key(gold.path, config.targets.pos))
     corpus = Corpus(name=GOLD_CORPUS, path=gold.path, format="conllu")

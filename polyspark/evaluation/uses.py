@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.corpus.lemmas import normal_form
+from polyspark.encoding.announcing import announce
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.labelled import LabelledUses
@@ -102,7 +103,8 @@ class GoldUses:
             for start in range(0, len(uses), size)
         ]
         advance = self._job.progress("Encoding the gold", len(uses), "contexts")
-        for task, found in engine.map(PickTask.run, tasks):
+        for task, (found, use) in engine.map(PickTask.run, tasks):
+            announce(use)
             senses[task.start : task.start + len(found)] = found
             advance(len(found))
         return senses

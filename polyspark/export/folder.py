@@ -72,7 +72,7 @@ def export_run(
 
 def _default_output(run: Run, inventory: Inventory) -> str:
     layer = "" if inventory.layer is None else f"-layer{inventory.layer}"
-    return f"exports/{Path(os.path.normpath(run.folder.location)).name}-{inventory.model}{layer}"
+    return f"exports/{run.folder.name}-{inventory.model}{layer}"
 
 
 def _files(folder: Path, table: Table, formats: Collection[Format]) -> dict[Path, Writer]:

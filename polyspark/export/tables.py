@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from polyspark.concordance import cut_texts
 from polyspark.run import Run
-from polyspark.store.records import Inventory
+from polyspark.store.records import Inventory, Shard
 from polyspark.store.senses import read_senses
-from polyspark.store.shards import Shard, read_shards
+from polyspark.store.shards import read_shards
 
 # Enough rows to hide the fixed cost of Arrow's calls, and few enough for their text to stay in the cache.
 _SENSES_AT_ONCE, _CONTEXTS_AT_ONCE = 256, 4096

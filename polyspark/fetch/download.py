@@ -17,7 +17,7 @@ from polyspark.files import named_errors
 
 _PAUSES = (1.0, 4.0)  # seconds, before each further attempt
 _SILENCE_SECONDS = 30
-_ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
+_ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#@]*)?")
 
 
 class _BadFileError(PolysparkError):

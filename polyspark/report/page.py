@@ -7,7 +7,6 @@ from importlib.resources import files
 import yaml
 from jinja2 import Environment, StrictUndefined
 
-from polyspark.errors import without_credentials
 from polyspark.report.papers import SENSES_PER_VERB
 from polyspark.report.payload import parts, shown_inventories
 from polyspark.report.scores import score_tables
@@ -25,7 +24,7 @@ def render_report(run: Run) -> str:
     models = [variant_name(each.model, each.layer) for each in shown]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(_source("page.html")).render(
-        name=without_credentials(run.folder.location).rstrip("/").rpartition("/")[2],
+        name=run.folder.name,
         word=target_word(run),
         models=models,
         left_out=[model for model in evaluated if model not in models],

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 # Soper and Koenig, Table 2: F1 at the gold k and at the best k.
-_PAPER_1 = {
+PAPER_1 = {
     "random": (0.161, 0.204),
     "static": (0.433, 0.442),
     "decont": (0.191, 0.309),
@@ -38,8 +38,8 @@ class Published(NamedTuple):
 
 
 def published(model: str, task: str, gold: str, subset: str, metric: str, k_choice: str | None) -> Published | None:
-    if model in _PAPER_1 and metric == "printed_f1":
-        return Published(_PAPER_1[model][k_choice != "gold"], "paper 1, Table 2: the BNC and SpA-Verb's 17 classes")
+    if model in PAPER_1 and metric == "printed_f1":
+        return Published(PAPER_1[model][k_choice != "gold"], "paper 1, Table 2: the BNC and SpA-Verb's 17 classes")
     if model in _PAPER_2 and (place := _place_in_paper_2(task, gold.lower(), subset, metric, k_choice)):
         column, table, data = place
         return Published(_PAPER_2[model][_COLUMNS.index(column)], f"paper 2, Table {table}: DECOW and {data}")

@@ -2,18 +2,18 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from polyspark.report.papers import SENSES_PER_VERB, published
+from polyspark.report.papers import PAPER_1, SENSES_PER_VERB, published
 from polyspark.report.summary import target_word, variant_name
 from polyspark.run import Run
 
 METRIC_NAMES = {
-    "printed_f1": "printed F1",
     "bounded_f1": "bounded F1",
     "bcubed_f1": "B-Cubed",
     "clusters_per_verb": "clusters a verb",
+    "printed_f1": "printed F1",
     "mpur": "mPUR",
     "wacc": "wACC",
     "mean_cluster_size": "cluster size",
@@ -34,7 +34,8 @@ _TASK_METRICS = {
 }
 _TASK_METRICS["compositionality"] = _TASK_METRICS["similarity"]
 _COMPARED = {"classes": "bcubed_f1", "nonliteral": "f1", "senses": "ari"}
-_DETAILS = ("mpur", "wacc", "mean_cluster_size")
+_PAPER_1_METRICS = ("printed_f1", "mpur", "wacc", "mean_cluster_size")
+_DETAILS = _PAPER_1_METRICS[1:]
 _WITHOUT_CHANCE = ("clusters_per_verb", "mean_cluster_size", *_TASK_METRICS["similarity"])
 
 
@@ -71,9 +72,14 @@ def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
     for row in run.metrics().to_pylist():
         group = groups[row["task"], row["gold"], row["subset"], row["k_choice"]]
         group[variant_name(row["model"], row["layer"])][row["metric"]] = row
-    tables = []
+    tables, paper_1_tables = [], []
     for (task, gold, subset, k_choice), models in groups.items():
-        tables.append(_score_table(run, task, gold, subset, k_choice, models, details=details))
+        if task == "classes" and any(found["bcubed_f1"]["model"] in PAPER_1 for found in models.values()):
+            paper_1_tables.append(_paper_1_table(run, gold, subset, k_choice, models, details=details))
+        if k_choice not in (None, "gold"):  # the best k is the best by paper 1's measure
+            continue
+        metrics = [metric for metric in _TASK_METRICS[task] if metric not in _PAPER_1_METRICS]
+        tables.append(_score_table(run, task, gold, subset, k_choice, models, metrics))
         if (task, k_choice) == ("classes", "gold"):
             tables.append(_fairness_table(run, gold, subset, models))
         elif task == "senses":
@@ -89,7 +95,17 @@ def score_tables(run: Run, *, details: bool) -> list[ScoreTable]:
     headings = [f"senses {_for_each(run)}", "least", "quartile", "median", "quartile", "largest"]
     caption = f"and the cosines between two senses of one {target_word(run)}"
     sources = ["paper 2, section 5: DECOW"] if any(cells[0].paper for cells in rows.values()) else []
-    return [*tables, ScoreTable("Senses", headings, rows, caption, sources)]
+    return [*tables, *paper_1_tables, ScoreTable("Senses", headings, rows, caption, sources)]
+
+
+def _paper_1_table(
+    run: Run, gold: str, subset: str, k_choice: str | None, models: dict[str, dict[str, Any]], *, details: bool
+) -> ScoreTable:
+    """Return the one kind of table that has the printed F1, which is there to be compared with the paper's."""
+    metrics = [metric for metric in METRIC_NAMES if details or metric not in _DETAILS]
+    table = _score_table(run, "classes", gold, subset, k_choice, models, metrics, with_gain=False)
+    caption = f"{table.caption}. Printed F1 rewards extra senses and can pass 1."
+    return replace(table, title=f"Paper 1's table. {table.title}", caption=caption)
 
 
 def _score_table(
@@ -99,12 +115,14 @@ def _score_table(
     subset: str,
     k_choice: str | None,
     models: dict[str, dict[str, Any]],
+    metrics: list[str],
     *,
-    details: bool,
+    with_gain: bool = True,
 ) -> ScoreTable:
-    names = {metric: name for metric, name in metric_names(run)[task].items() if details or metric not in _DETAILS}
+    names = {metric: metric_names(run)[task][metric] for metric in metrics}
     compared = _COMPARED.get(task, "spearman")
     baselines = list(dict.fromkeys(filter(None, (found[compared]["baseline"] for found in models.values()))))
+    baselines = baselines if with_gain else []
     rows, sources = {}, set()
     for model, found in models.items():
         main = found[compared]

@@ -50,6 +50,7 @@ def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
             each.model: f"{each.model} {sum(shard.rows for shard in each.verbs.values()):,}"
             for each in reversed(run.induction.inventories)
         }
+        lines += [("Encoder", str(use)) for use in run.induction.encoded_with]
         lines.append(("Senses", ", ".join(reversed(sizes.values()))))
     if "evaluate" in stages:
         skipped.merge(run.evaluation.skipped)
@@ -87,8 +88,9 @@ def last_update(run: Run, most: int) -> list[tuple[str, str]]:
 
 def status_of(run: Run) -> dict[str, Any]:
     """For JSON."""
-    manifest = run.manifest.model_dump(exclude={"index", "last_induction", "last_complete"})
+    manifest = run.manifest.model_dump(exclude={"index", "last_induction", "last_complete", "report", "encoder_names"})
     induced = "induce" in run.manifest.stages
     updates = [update.model_dump(exclude={"changes"}) for update in run.induction.updates] if induced else []
+    encoders = [use.model_dump() for use in run.induction.encoded_with] if induced else []
     history = {"updates": updates, "changes": run.changes().to_pylist() if induced else []}
-    return manifest["counters"] | manifest | {"stages": list(manifest["stages"])} | history
+    return manifest["counters"] | manifest | {"stages": list(manifest["stages"]), "encoders": encoders} | history

@@ -10,8 +10,8 @@ from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
 from polyspark.sampling.merge import write_sample
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import VerbSample
-from polyspark.store.shards import Shard, read_shards
+from polyspark.store.records import Shard, VerbSample
+from polyspark.store.shards import read_shards
 
 _CONTEXTS_PER_TASK = 200_000
 

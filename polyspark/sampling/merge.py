@@ -5,28 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel
 
 from polyspark.cancellation import check_cancelled
 from polyspark.corpus.lemmas import normal_form
 from polyspark.corpus.spans import SEPARATOR
-from polyspark.sampling.pool import Holding, Part, read_part, write_part
+from polyspark.sampling.pool import read_part, write_part
 from polyspark.sampling.reservoir import NO_CUTOFF, Reservoir, first_copies, with_reserve
 from polyspark.store.fingerprint import fingerprint
-from polyspark.store.folder import RunFolder, to_parquet
-from polyspark.store.records import VerbSample
-from polyspark.store.shards import Shard
-
-
-class Merged(BaseModel):
-    holdings: dict[str, Holding] = {}  # without the verbs of which too little is known to draw a sample
-    samples: dict[str, VerbSample] = {}
-    parts: list[Part] = []
-
-    def add(self, other: "Merged") -> None:
-        self.holdings |= other.holdings
-        self.samples |= other.samples
-        self.parts += other.parts
+from polyspark.store.folder import RunFolder
+from polyspark.store.records import Shard, VerbSample
+from polyspark.store.scan_records import Holding, Merged, Part
 
 
 @dataclass(frozen=True)
@@ -98,11 +86,8 @@ def with_word_lists(candidates: pa.Table) -> pa.Table:
 
 def write_sample(folder: RunFolder, contexts: pa.Table) -> VerbSample:
     check_cancelled()
-    content = to_parquet(contexts)
-    # Named by content, not by lemma: any lemma is safe on any file system, and nothing is written twice.
-    name = f"contexts/{fingerprint(content.to_pybytes())}.parquet"
-    if not folder.exists(name):
-        folder.write(name, content)
+    # Not named by lemma, so that any lemma is safe on any file system.
+    name = folder.write_by_content("contexts", contexts)
     uses = zip(*(contexts[column].to_pylist() for column in ("text", "start", "end")), strict=True)
     return VerbSample(
         key=fingerprint(contexts["context_id"].to_numpy().tobytes()),

@@ -6,57 +6,24 @@ contexts left in the pool, those are the sample that a run from scratch would dr
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel
 
 from polyspark.sampling.reservoir import NO_CUTOFF
-from polyspark.skipped import Skipped
 from polyspark.store.folder import RunFolder
+from polyspark.store.scan_records import Holding, Part, Pool, PooledFile
 
 COUNTS = pa.schema({"source": pa.string(), "lemma": pa.string(), "count": pa.int64(), "particle": pa.string()})
 _ROW_GROUP = 2048
 
 
-class Part(NamedTuple):
-    """A file of candidates in order of lemma."""
+def known_cutoff(pool: Pool, lemma: str, *, occurs: bool) -> int:
+    """Return the id up to which the pool holds all of a verb's contexts. Nothing is held of one that was no target.
 
-    file: str
-    first: str
-    last: str
-
-
-class Scanned(BaseModel):
-    """A split, or a whole file."""
-
-    sentences: int = 0
-    tokens: int = 0
-    verb_tokens: int = 0
-    tags: list[str] = []  # a few of them, if none is a verb's
-    last_document: str | None = None
-    skipped: Skipped = Skipped()
-
-
-class PooledFile(Scanned):
-    label: str
-    counts: dict[str, list[str]]  # the tables that count its verbs, and its splits' keys in each
-
-
-class Holding(NamedTuple):
-    contexts: int
-    cutoff: int
-
-
-class Pool(BaseModel):
-    files: dict[str, PooledFile] = {}
-    verbs: dict[str, Holding] = {}
-    parts: list[Part] = []
-
-    def cutoff(self, lemma: str, *, occurs: bool) -> int:
-        """`occurs`: in the pool's files that are still there. Nothing is held of a verb that was no target."""
-        return self.verbs.get(lemma, Holding(0, -1)).cutoff if occurs else NO_CUTOFF
+    `occurs` says whether the verb is in any of the pool's files that are still there.
+    """
+    return pool.verbs.get(lemma, Holding(0, -1)).cutoff if occurs else NO_CUTOFF
 
 
 def write_part(folder: RunFolder, shelf: str, candidates: pa.Table) -> list[Part]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-from pydantic import BaseModel
 
 from polyspark.corpus.reader import BLOCK_BYTES, SplitReader
 from polyspark.corpus.splits import Split, checkpoints
@@ -12,16 +11,10 @@ from polyspark.corpus.streams import OpenFile
 from polyspark.progress import Advance
 from polyspark.sampling.occurrences import OccurrenceFinder
 from polyspark.sampling.plausibility import check_first_block, common_tags
-from polyspark.sampling.pool import COUNTS, Part, Scanned, write_part
+from polyspark.sampling.pool import COUNTS, write_part
 from polyspark.sampling.reservoir import Reservoir
 from polyspark.store.folder import RunFolder, unique_name
-
-
-class ScanMarker(BaseModel):
-    splits: dict[str, Scanned]
-    after: list[str]  # the splits whose contexts have kept some of these out
-    counts: str
-    parts: list[Part]
+from polyspark.store.scan_records import ScanMarker, Scanned
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from polyspark.corpus.streams import OpenFile
 from polyspark.engines.base import Engine
 from polyspark.job import Job
 from polyspark.sampling.plausibility import check_first_block
-from polyspark.sampling.pool import Part, PooledFile
-from polyspark.sampling.scan import ScanMarker, Scanner
+from polyspark.sampling.scan import Scanner
 from polyspark.skipped import Skipped
+from polyspark.store.scan_records import Part, PooledFile, ScanMarker
 
 
 @dataclass

@@ -10,13 +10,14 @@ from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
 from polyspark.sampling.balance import balance_samples
+from polyspark.sampling.losses import check_losses, read_listing, write_listing
 from polyspark.sampling.plausibility import no_verbs_error
-from polyspark.sampling.pool import PooledFile
 from polyspark.sampling.stratum import Stratum
 from polyspark.sampling.targets import TargetChoice
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import SampleRecord
+from polyspark.store.scan_records import PooledFile
 
 
 class Sampling:
@@ -30,7 +31,12 @@ class Sampling:
         self.name = f"stages/sample-{fingerprint(settings, list(self._files))}.json"
 
     def run(self, engine: Callable[[], Engine]) -> SampleRecord:
-        return self._job.folder.once(self.name, SampleRecord, lambda: self._update(engine()))
+        job, published = self._job, self._job.contents.manifest()
+        sample = job.once(self.name, SampleRecord, lambda: self._update(engine()))
+        # The record may be that of an earlier time at which the same files were missing.
+        if sample.listing and published and published.stages["sample"] != self.name and not job.accept_loss:
+            check_losses(job, read_listing(job, sample.listing))
+        return sample
 
     def _update(self, engine: Engine) -> SampleRecord:
         job, config = self._job, self._job.config
@@ -40,6 +46,9 @@ class Sampling:
             stratum.scan(engine)
             files |= stratum.scanned
             totals += stratum.totals
+        listing = {(file.corpus.name, file.name): files[key].tokens for key, file in self._files.items()}
+        if not job.accept_loss:  # before the pool forgets the missing files
+            check_losses(job, listing)
         _check_corpora(self._files, files)
         skipped = Skipped()
         for file in files.values():
@@ -64,6 +73,7 @@ class Sampling:
             tokens=sum(file.tokens for file in files.values()),
             skipped=skipped,
             pools=self._pools,
+            listing=write_listing(job, listing),
         )
 
 

@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
-from polyspark.sampling.merge import Merged, Merger
-from polyspark.sampling.pool import Part, Pool, PooledFile, read_counts
+from polyspark.sampling.merge import Merger
+from polyspark.sampling.pool import known_cutoff, read_counts
 from polyspark.sampling.reservoir import NO_CUTOFF, with_reserve
 from polyspark.sampling.scan import Scanner
 from polyspark.sampling.scans import Scans, scan_files
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import VerbSample
+from polyspark.store.scan_records import Merged, Part, Pool, PooledFile
 
 _VERSION = 3
 # Every merge looks into every scan's parts, so there are few of them; the limit is a worker's memory.
@@ -42,7 +43,7 @@ class Stratum:
     @cached_property
     def pool(self) -> Pool:
         """As the last update left it."""
-        return self._job.folder.read_record(self.pool_name, Pool) or Pool()
+        return self._job.contents.read_whole(self.pool_name, Pool) or Pool()
 
     @property
     def new_files(self) -> list[CorpusFile]:
@@ -88,7 +89,7 @@ class Stratum:
 
         # A verb that is still too rare to be a target is pooled too, for when it no longer is.
         pooled = [lemma for lemma in self._words or sorted(self.totals) if self.totals[lemma]]
-        cutoffs = {lemma: pool.cutoff(lemma, occurs=lemma in self._in_pool) for lemma in pooled}
+        cutoffs = {lemma: known_cutoff(pool, lemma, occurs=lemma in self._in_pool) for lemma in pooled}
         merged = merge(cutoffs, [*(pool.parts if self._kept else []), *scans.parts], scans.opening_documents)
         if short := tuple(lemma for lemma in pooled if lemma not in merged.holdings):
             again = scan_files(job, engine, self._scanner(short, {}), self._kept_files_with(short))

@@ -12,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from joblib import cpu_count
 
-from polyspark.corpus.formats import WordClasses
 from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.languages.tagsets import WordClasses
 from polyspark.senses.picking import picker_of
-from polyspark.skipgram.vocabulary import IndexRecord, load_vocabulary
+from polyspark.skipgram.vocabulary import load_vocabulary
 from polyspark.skipgram.words import CLASSES, word
 from polyspark.store.records import Inventory
 from polyspark.store.senses import Sense, read_senses
+from polyspark.store.skipgram_records import IndexRecord
 
 if TYPE_CHECKING:
     from polyspark.run import Run

@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.adaptive.words import dictionary_version
-from polyspark.config import Config, ModelName, SenseSettings
+from polyspark.config import SKIPGRAM_MODELS, Config, ModelName, SenseSettings
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
 from polyspark.files import stat
@@ -20,7 +20,8 @@ from polyspark.senses.verb_kmeans import cluster_verb
 from polyspark.senses.word2vec import read_vectors
 from polyspark.senses.wordnet import WORDNET_POS, sense_count
 from polyspark.store.fingerprint import seed_for
-from polyspark.store.shards import Shard, to_matrix
+from polyspark.store.records import EncoderUse, Shard
+from polyspark.store.shards import to_matrix
 
 _RANDOM_WIDTH = 768
 _RESTARTS = 10
@@ -35,13 +36,18 @@ class Verb(NamedTuple):
 class Senses(NamedTuple):
     vectors: Vectors  # the commonest sense first
     labels: Labels | None = None  # the sense of each token vector, or else of each context; None if there is only one
-    shares: NDArray[np.float64] | None = None  # None: by the labels
+    weights: NDArray[np.float64] | None = None  # the model's own, which sum to 1; None: the shares of the contexts
     columns: Mapping[str, pa.Array] = {}  # whatever else the model stores for each sense
+    encoded_with: EncoderUse | None = None  # if the model ran an encoder itself
 
 
-def ranked(vectors: Vectors, labels: Labels, weights: NDArray[np.integer]) -> Senses:
-    order = np.argsort(-weights, kind="stable")
-    return Senses(vectors[order], np.argsort(order)[labels], weights[order] / weights.sum())
+def ranked(
+    vectors: Vectors, labels: Labels, weights: NDArray[np.integer], columns: Mapping[str, pa.Array] = {}
+) -> Senses:
+    """Return the senses with the one that has the most contexts first, and of equal ones the heavier."""
+    order = np.lexsort((-weights, -np.bincount(labels, minlength=len(weights))))
+    columns = {name: column.take(order) for name, column in columns.items()}
+    return Senses(vectors[order], np.argsort(order)[labels], weights[order] / weights.sum(), columns)
 
 
 class SenseModel(Protocol):
@@ -78,7 +84,7 @@ class Decontextualised:
         alone = self.encoder.load().encode(lemmas, [(0, len(lemma)) for lemma in lemmas], [self.layer], threads=threads)
         vectors = iter(alone.layers[self.layer])
         for encoded in alone.encoded:
-            yield Senses(next(vectors)[None]) if encoded else None
+            yield Senses(next(vectors)[None], encoded_with=self.encoder.use()) if encoded else None
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,8 @@ def settings_of(name: ModelName, config: Config) -> object:
         if method := mpro_method(config):
             return config.seed, method, config.senses.model_dump(exclude={"mssg_lambda", "crp_gamma"})
         return config.seed, config.mpro.k or ("wordnet", config.targets.pos, config.mpro.fallback_k)
+    if name in SKIPGRAM_MODELS and name != "sgns":
+        return "shares of the contexts"
     return config.seed if name == "random" else None
 
 

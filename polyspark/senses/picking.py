@@ -11,17 +11,17 @@ import pyarrow as pa
 from polyspark.adaptive.model import RULE, Adaptive
 from polyspark.adaptive.reading import SubstituteReader
 from polyspark.config import SKIPGRAM_MODELS, Config
-from polyspark.corpus.formats import WordClasses
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
+from polyspark.languages.tagsets import WordClasses
 from polyspark.senses.kmeans import Labels, nearest
 from polyspark.skipgram.models import WordVectors, load_model
-from polyspark.skipgram.vocabulary import IndexRecord
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import InductionRecord, Inventory
+from polyspark.store.records import EncoderUse, InductionRecord, Inventory, Shard
 from polyspark.store.senses import sense_id
-from polyspark.store.shards import Shard, read_shards, to_matrix
+from polyspark.store.shards import read_shards, to_matrix
+from polyspark.store.skipgram_records import IndexRecord
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ class Picker:
         index = self.word_vectors.index
         index = index.model_copy(update={"word_classes": index.word_classes | classes})
         return replace(self, word_vectors=replace(self.word_vectors, index=index))
+
+    def encoder_use(self) -> EncoderUse | None:
+        """Return how the encoder runs in this process; None for a model that picks without one."""
+        reader = self.adaptive[0] if self.adaptive else self.encoder
+        return reader.use() if reader else None
 
     def sense_ids(self, uses: pa.Table, rows: Labels) -> list[str]:
         numbers = self.inventory.numbers
@@ -72,10 +77,9 @@ class Picker:
         shard = self.inventory.verbs[lemma]
         if self.adaptive:
             return self.adaptive[1].label(lemma, features, _senses(self.folder, shard, *RULE))
-        senses = to_matrix(_senses(self.folder, shard, "vector")["vector"])
         if self.word_vectors:
-            return self.word_vectors.label(lemma, features, senses)
-        return nearest(to_matrix(features["vector"]), senses)
+            return self.word_vectors.label(lemma, features, _senses(self.folder, shard, "vector", "bias"))
+        return nearest(to_matrix(features["vector"]), to_matrix(_senses(self.folder, shard, "vector")["vector"]))
 
 
 @dataclass(frozen=True)
@@ -88,8 +92,8 @@ class PickTask:
     def __str__(self) -> str:
         return f"choosing senses of {', '.join(self.uses['lemma'].unique().to_pylist())}"
 
-    def run(self) -> Labels:
-        return self.picker.pick(self.uses, self.threads)
+    def run(self) -> tuple[Labels, EncoderUse | None]:
+        return self.picker.pick(self.uses, self.threads), self.picker.encoder_use()
 
 
 def picker_of(config: Config, induction: InductionRecord, inventory: Inventory) -> Picker:
@@ -101,9 +105,9 @@ def picker_of(config: Config, induction: InductionRecord, inventory: Inventory) 
         index = folder.require_record(induction.index, IndexRecord)
         return Picker(folder, inventory, word_vectors=load_model(inventory.model, config, index, induction.trainings))
     assert induction.encoder is not None
-    checkpoint = find_checkpoint(settings.model_copy(update={"revision": induction.encoder.partition("@")[2] or None}))
+    checkpoint = find_checkpoint(config, revision=induction.encoder.partition("@")[2])
     if checkpoint.identity != induction.encoder:
-        raise PolysparkError(f"encoder.model: {settings.model} is no longer the encoder that made this run's senses")
+        raise PolysparkError(f"encoder.model: {checkpoint.model} is no longer the encoder that made this run's senses")
     if inventory.model == "adaptive":
         return Picker(
             folder, inventory, adaptive=(SubstituteReader.of(config, checkpoint), Adaptive.of(config, checkpoint))

@@ -8,6 +8,7 @@ from polyspark.adaptive.model import Adaptive
 from polyspark.adaptive.reading import SubstituteReader
 from polyspark.adaptive.words import check_language
 from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, TOKEN_VECTOR_MODELS, ModelName
+from polyspark.encoding.announcing import announce
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.stage import Encoding, Vectors
 from polyspark.encoding.worker import EncoderSpec
@@ -21,11 +22,11 @@ from polyspark.senses.wordnet import sense_count
 from polyspark.senses.worker import InduceTask, VerbInput
 from polyspark.skipgram.models import WordVectors
 from polyspark.skipgram.stage import SkipGramModels, model_key, trainings
-from polyspark.skipgram.vocabulary import IndexRecord
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
-from polyspark.store.records import InductionRecord, Inventory, SampleRecord
+from polyspark.store.records import TRAINED, EncoderUse, InductionRecord, Inventory, SampleRecord
 from polyspark.store.shards import Shelf, read_shards
+from polyspark.store.skipgram_records import IndexRecord
 
 _VERSION = 2
 _CONTEXTS_PER_CLUSTERING = 50_000
@@ -41,7 +42,7 @@ class Models:
         self.skipgram = [name for name in config.induced_models if name in SKIPGRAM_MODELS]
         self.checkpoint = self.encoder = self.substitutes = None
         if any(name in (*ENCODER_MODELS, "adaptive") for name in config.models):
-            self.checkpoint = find_checkpoint(config.encoder)
+            self.checkpoint = find_checkpoint(config)
         if self.checkpoint and any(name in ENCODER_MODELS for name in config.models):
             self.encoder = EncoderSpec.of(config.encoder, self.checkpoint)
         if self.checkpoint and "adaptive" in config.models:
@@ -57,7 +58,8 @@ class Induction:
         self, job: Job, models: Models, sample: SampleRecord, index: str | None, published: str | None
     ) -> None:
         self._job, self._models, self._sample, self._index, config = job, models, sample, index, job.config
-        self._before = before = job.folder.require_record(published, InductionRecord) if published else None
+        self._before = before = job.contents.read(published, InductionRecord)
+        self._published = published
         self.shelves: dict[Variant, Shelf] = {}
         for name, settings in models.settings.items():
             encoder = models.encoder if name in ENCODER_MODELS else None
@@ -67,7 +69,8 @@ class Induction:
                 key = fingerprint(_VERSION, settings, trained, encoder.identity(layer) if encoder else read)
                 self.shelves[name, layer] = Shelf(job.folder, f"senses/{name}-{key}")
         self._key = fingerprint([verb.key for verb in sample.verbs.values()], [s.name for s in self.shelves.values()])
-        unchanged = published if before and before.key == self._key else None
+        is_unchanged = published and before and before.key == self._key and not job.contents.faults([published])
+        unchanged = published if is_unchanged else None
         self.name = unchanged or f"stages/induce-{fingerprint(self._key, published)}.json"
         self.trainings = trainings(config, index, sample, models.skipgram) if index else {}
         # By what they make. Substitutes have no layers, and are filed as if of one.
@@ -81,9 +84,7 @@ class Induction:
             self.encodings["substitutes"] = Encoding(job, reader, shelves, sample, earlier)
 
     def run(self) -> InductionRecord:
-        if self._before and self._before.key == self._key:
-            return self._before
-        return self._job.folder.once(self.name, InductionRecord, self._make)
+        return self._job.once(self.name, InductionRecord, self._make)
 
     def inputs(self, variant: Variant, encoded: dict[str, Vectors]) -> dict[str, VerbInput]:
         name, layer = variant
@@ -107,10 +108,13 @@ class Induction:
             encoded = {source: encoding.run(engine) for source, encoding in self.encodings.items()}
             if self._index:
                 index = job.folder.require_record(self._index, IndexRecord)
+                self._forget_senses_of_lost_trainings(self._index)
                 trained = SkipGramModels(job, engine, index, sample).build(self._models.skipgram)
                 models |= {(name, None): trained[name] for name in self._models.skipgram}
             inventories = self._induce(engine, models, encoded)
-        lineages, updates = number_senses(job.folder, inventories, self._before)
+        lineages, updates = number_senses(job.contents, inventories, self._published, self._key)
+        shelves = [*self.shelves.values(), *(shelf for each in self.encodings.values() for shelf in each.shelves)]
+        notes = [note for shelf in shelves for note in shelf.encoder_notes()]
         record = InductionRecord(
             key=self._key,
             encoder=self._models.checkpoint.identity if self._models.checkpoint else None,
@@ -123,9 +127,19 @@ class Induction:
             updates=updates,
             skipped=Skipped(),
             notes=Skipped(),
+            encoded_with=list(dict.fromkeys(job.folder.require_record(note, EncoderUse) for note in notes)),
+            records=[*notes, *(name for home in self.trainings.values() for name in job.folder.records_in(home))],
         )
         self._tally(sample, record)
         return record
+
+    def _forget_senses_of_lost_trainings(self, index: str) -> None:
+        """A training on several threads does not repeat, so senses cannot outlive the one that they came from."""
+        job = self._job
+        for name in self._models.skipgram:
+            homes = trainings(job.config, index, self._sample, [name]).values()
+            if not all(job.folder.exists(f"{home}/{TRAINED}") for home in homes):
+                self.shelves[name, None].clear()
 
     def _induce(
         self, engine: Engine, models: dict[Variant, SenseModel], encoded: dict[str, Vectors]
@@ -138,7 +152,8 @@ class Induction:
             tasks += [InduceTask(shelf, models[variant], dict(verbs), engine.threads) for verbs in groups]
 
         advance = self._job.progress("Inducing", sum(len(task.verbs) for task in tasks), "verbs")
-        for task, _ in engine.map(InduceTask.run, tasks):
+        for task, use in engine.map(InduceTask.run, tasks):
+            announce(use)
             self._job.counters.verbs_clustered += len(task.verbs)
             advance(len(task.verbs))
         inventories = []

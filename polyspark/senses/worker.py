@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from polyspark.senses.kmeans import Labels
 from polyspark.senses.models import SenseModel, Senses, Verb
-from polyspark.store.shards import Shard, Shelf, read_ids, read_shards, to_column
+from polyspark.store.records import EncoderUse, Shard
+from polyspark.store.shards import Shelf, read_ids, read_shards, to_column
 
 
 class VerbInput(NamedTuple):
@@ -28,7 +29,8 @@ class InduceTask:
     def __str__(self) -> str:
         return f"the senses of {', '.join(self.verbs)}"
 
-    def run(self) -> None:
+    def run(self) -> EncoderUse | None:
+        """Store the verbs' senses, and return how the encoder ran, if the model ran one."""
         folder = self.shelf.folder
         folder.check_from_worker()
         shards = {lemma: verb.vectors for lemma, verb in self.verbs.items() if verb.vectors}
@@ -46,16 +48,20 @@ class InduceTask:
                 labelled = stored[lemma]["context_id"].to_numpy() if stored else ids
                 labels[np.searchsorted(ids, labelled)] = senses.labels
             tables[verb.key] = _senses_table(lemma, senses or no_senses, ids, labels)
+        if like.encoded_with:
+            self.shelf.note_encoder(like.encoded_with)
         self.shelf.put(tables)
+        return like.encoded_with
 
 
 def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
     members = [ids[labels == sense] for sense in range(len(senses.vectors))]
-    shares = [len(contexts) / len(ids) for contexts in members] if senses.shares is None else senses.shares
+    shares = [len(contexts) / len(ids) for contexts in members]
     return pa.table(
         {
             "lemma": pa.array([lemma] * len(members), pa.string()),
             "share": pa.array(shares, pa.float64()),
+            "weight": pa.array(shares if senses.weights is None else senses.weights, pa.float64()),
             "vector": to_column(senses.vectors),
             "context_ids": pa.array(members, pa.list_(pa.int64())),
             **senses.columns,

@@ -16,10 +16,12 @@ from polyspark.senses.kmeans import Labels, nearest, unit_length
 from polyspark.skipgram import hdp
 from polyspark.skipgram.training import load_word_vectors
 from polyspark.skipgram.uses import DECAYING, WHOLE_SENTENCE, Floats, Ids, Uses, context_means
-from polyspark.skipgram.vocabulary import IndexRecord, TokenShard, load_vocabulary
+from polyspark.skipgram.vocabulary import load_vocabulary
 from polyspark.store.fingerprint import seed_for
 from polyspark.store.folder import RunFolder
-from polyspark.store.shards import Shard, Shelf, read_shards
+from polyspark.store.records import Shard
+from polyspark.store.shards import Shelf, read_shards
+from polyspark.store.skipgram_records import IndexRecord, TokenShard
 
 _USES_AT_ONCE = 8192
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from pydantic import RootModel
 
 from polyspark.corpus.block import FIRST_TOKEN, LEMMA, TAG
 from polyspark.corpus.listing import CorpusFile
@@ -19,18 +18,15 @@ from polyspark.corpus.streams import OpenFile
 from polyspark.engines.base import Engine
 from polyspark.job import Job
 from polyspark.skipgram.uses import END, Ids
-from polyspark.skipgram.vocabulary import IndexRecord, TokenShard, write_vocabulary
+from polyspark.skipgram.vocabulary import write_vocabulary
 from polyspark.skipgram.words import WordCoder, as_sentences
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder, unique_name
+from polyspark.store.skipgram_records import IndexMarker, IndexRecord, TokenShard
 
 _SHELF = "index/tokens-2"  # the number is this stage's version
 _SHARD_TOKENS = 4_000_000
-
-
-class _Marker(RootModel[dict[str, list[TokenShard]]]):
-    """The shards of each split."""
 
 
 def index_name(job: Job, files: Sequence[CorpusFile], targets: Sequence[str]) -> str:
@@ -47,7 +43,7 @@ def build_index(
     name = index_name(job, files, targets)
 
     def make() -> IndexRecord:
-        splits, markers = split_files(files), job.folder.markers(_SHELF, _Marker)
+        splits, markers = split_files(files), job.folder.markers(_SHELF, IndexMarker)
         done = {split: shards for marker in markers for split, shards in marker.root.items()}
         if pending := [split for split in splits if split.key not in done]:
             advance = job.progress("Indexing", text_bytes(pending), "bytes")
@@ -56,7 +52,7 @@ def build_index(
                 advance(text_bytes(task))
         return write_vocabulary(job, name, [shard for split in splits for shard in done[split.key]], targets)
 
-    return job.folder.once(name, IndexRecord, make)
+    return job.once(name, IndexRecord, make)
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class _Indexer:
         indexed: dict[str, list[TokenShard]] = {}
         with OpenFile() as open_file:
             for stretch in checkpoints(splits):
-                marker = _Marker({split.key: self._index(split, open_file) for split in stretch})
+                marker = IndexMarker({split.key: self._index(split, open_file) for split in stretch})
                 self.folder.write_record(unique_name(_SHELF, ".json"), marker)
                 indexed |= marker.root
         return indexed

@@ -16,13 +16,14 @@ from polyspark.config import ANNOTATING_MODELS, Config
 from polyspark.engines.base import Engine, pack
 from polyspark.job import Job
 from polyspark.skipgram.annotation import Annotator, FitTask, LabelTask
-from polyspark.skipgram.models import JOINT, REACH, RULES, TRAINED, Reach, WordVectors, load_model
-from polyspark.skipgram.training import Labelling, Trained, TrainTask
-from polyspark.skipgram.vocabulary import IndexRecord, load_vocabulary
+from polyspark.skipgram.models import JOINT, REACH, RULES, WordVectors, load_model
+from polyspark.skipgram.training import Labelling, TrainTask
+from polyspark.skipgram.vocabulary import load_vocabulary
 from polyspark.skipgram.whispers import ReachTask
 from polyspark.store.fingerprint import fingerprint
-from polyspark.store.records import SampleRecord
-from polyspark.store.shards import Shard, Shelf, lacking_from
+from polyspark.store.records import TRAINED, SampleRecord, Shard
+from polyspark.store.shards import Shelf, lacking_from
+from polyspark.store.skipgram_records import IndexRecord, Reach, Trained
 
 _VERSION = 1
 _CONTEXTS_PER_FIT = 25_000  # for each thread
@@ -64,10 +65,15 @@ class SkipGramModels:
         annotating = [name for name in names if name in ANNOTATING_MODELS]
         needs_vectors = "sgns" in trainings(self._job.config, self._index.name, self._sample, names)
         first = [*["sgns"] * needs_vectors, *(name for name in names if name in JOINT)]
+        folder = self._job.folder
+        if needs_vectors and not folder.exists(self._record("sgns")):
+            # Whatever rests on plain vectors that were lost would not fit the new ones.
+            for name in ["sgns", *(name for name in annotating if name != "hdp")]:
+                folder.map(folder.delete, folder.records_in(self._home(name)))
         self._train([self._task(name) for name in first])
-        if untrained := [name for name in annotating if not self._job.folder.exists(self._record(name))]:
-            annotator = Annotator(self._job.folder, self._index, self._trained("sgns").words if needs_vectors else None)
-            self._fit(annotator, untrained)
+        annotator = Annotator(folder, self._index, self._trained("sgns").words if needs_vectors else None)
+        self._fit(annotator, annotating)
+        if untrained := [name for name in annotating if not folder.exists(self._record(name))]:
             labellings = self._label(annotator, untrained)
             self._train([replace(self._task(name), labelling=labellings[name]) for name in untrained])
         if "whispers" in names:

@@ -16,10 +16,11 @@ from polyspark.progress import Advance
 from polyspark.skipgram.joint import NP_MSSG, PLAIN, JointSenses
 from polyspark.skipgram.kernel import Network, train
 from polyspark.skipgram.uses import Floats, Ids
-from polyspark.skipgram.vocabulary import IndexRecord, TokenShard, Vocabulary, load_vocabulary
+from polyspark.skipgram.vocabulary import Vocabulary, load_vocabulary
 from polyspark.store.fingerprint import seed_for
 from polyspark.store.folder import RunFolder
 from polyspark.store.shards import to_column, to_matrix
+from polyspark.store.skipgram_records import IndexRecord, TokenShard, Trained
 
 _NOISE_ENTRIES = 1 << 23
 _LAST_RATE = 1e-4  # of the first
@@ -32,12 +33,6 @@ class Labelling(BaseModel):
     files: dict[str, str]  # for each token shard; holds a column for each model
     column: str
     counts: list[list[int]]  # targets by senses
-
-
-class Trained(BaseModel):
-    words: str  # `word`, `count` and `vector`; for a target, the mean of its senses by their counts
-    senses: str  # `target`, `sense`, `count`, `vector`, and for a joint model the `centre` of its contexts
-    context_words: str  # the vectors that a joint model averages into a context
 
 
 @dataclass(frozen=True)

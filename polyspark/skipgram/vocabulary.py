@@ -7,31 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
-from polyspark.corpus.formats import WordClasses, word_classes
 from polyspark.corpus.spans import Spans
 from polyspark.errors import PolysparkError
 from polyspark.job import Job
+from polyspark.languages.tagsets import WordClasses, word_classes
 from polyspark.skipgram.uses import END, Ids, Uses
 from polyspark.skipgram.words import NO_WORD, WordCoder, as_sentences, word
 from polyspark.store.folder import RunFolder
-from polyspark.store.shards import Shard
+from polyspark.store.records import Shard
+from polyspark.store.skipgram_records import IndexRecord, TokenShard
 
 _LEAST_WORDS, _LEAST_TOKENS = 10, 500
-
-
-class TokenShard(BaseModel):
-    tokens: str  # a row group is a few seconds' training, and ends with a sentence
-    words: str
-    size: int
-
-
-class IndexRecord(BaseModel):
-    name: str  # of this record, which stands for all that the index depends on
-    shards: list[TokenShard]
-    vocabulary: str
-    word_classes: dict[str, WordClasses]  # by corpus
 
 
 def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:

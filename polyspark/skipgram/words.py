@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.corpus.formats import WordClasses
 from polyspark.corpus.lemmas import corpus_lemma
 from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.spans import Spans
+from polyspark.languages.tagsets import WordClasses
 from polyspark.skipgram.uses import END, Ids
 
 CLASSES = ("X", "VERB", "NOUN", "ADJ")  # in the order of WordClasses, after "none of them"

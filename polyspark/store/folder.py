@@ -1,11 +1,12 @@
 """Reads and writes the files of one run. It travels to workers, so it holds only a location."""
 
+import posixpath
 import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -17,15 +18,19 @@ from pyarrow import fs
 from pydantic import BaseModel, ValidationError
 
 from polyspark.drafts import draft_name, drafted
-from polyspark.errors import PolysparkError
+from polyspark.errors import PolysparkError, StoredFileError, without_credentials
 from polyspark.files import absolute, locate, named_errors, walk
+from polyspark.store.fingerprint import fingerprint
+from polyspark.store.records import MANIFEST
 
 Record = TypeVar("Record", bound=BaseModel)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 FORMAT_VERSION = 1
+REPAIR_ADVICE = "`polyspark run CONFIG --verify` repairs the run"
 _REQUESTS_AT_ONCE = 16
+_READ_RETRIES = 2
 _SPOOL_BYTES = 256 << 20
 _LABEL = "polyspark.json"
 
@@ -47,10 +52,24 @@ class RunFolder:
     def at(cls, location: str) -> "RunFolder":
         return cls(absolute(location))
 
+    def __repr__(self) -> str:
+        return f"RunFolder({without_credentials(self.location)!r})"
+
+    @property
+    def name(self) -> str:
+        """The last part of the location, for titles and file names."""
+        return posixpath.basename(posixpath.normpath(without_credentials(self.location)))
+
     def claim(self) -> None:
         """Make this a run's folder, unless it holds something else."""
-        if not self.is_run():
+        if self._has_lost_label() or not self.is_run():
             self.write_record(_LABEL, _Label(format_version=FORMAT_VERSION))
+
+    def _has_lost_label(self) -> bool:
+        """The manifest states the format too, so with the stages' folder it is proof enough of a run."""
+        if self.read_intact(_LABEL, _Label) or not self.names("stages"):
+            return False
+        return self.read_intact(MANIFEST, _Label) == _Label(format_version=FORMAT_VERSION)
 
     def is_run(self) -> bool:
         """False for a new or empty folder; an error for one that holds something else."""
@@ -83,6 +102,11 @@ class RunFolder:
     def names(self, folder: str) -> list[str]:
         return list(walk(f"{self.location}/{folder}".rstrip("/"), recursive=False))
 
+    def records_in(self, folder: str) -> list[str]:
+        """Return the full names of the JSON files in a folder and below it."""
+        names = walk(f"{self.location}/{folder}", recursive=True)
+        return [f"{folder}/{name}" for name in names if name.endswith(".json") and not name.startswith(".")]
+
     def write(self, name: str, content: bytes | pa.Buffer) -> None:
         with self.writing(name) as stream:
             stream.write(content)
@@ -96,11 +120,24 @@ class RunFolder:
         ):
             yield stream
 
+    def move(self, name: str, new_name: str) -> None:
+        """Give a file another name within its folder, replacing any that has it."""
+        with self._at(name) as (filesystem, path):
+            filesystem.move(path, path.removesuffix(name) + new_name)
+
     def delete(self, name: str) -> None:
         with self._at(name) as (filesystem, path):
             filesystem.delete_file(path)
 
     def read(self, name: str) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file."""
+        # Arrow retries S3's errors itself, except where the error's text is longer than the file.
+        for _ in range(_READ_RETRIES if "://" in self.location else 0):
+            with suppress(PolysparkError):
+                return self._read_once(name)
+        return self._read_once(name)
+
+    def _read_once(self, name: str) -> bytes | None:
         with self._at(name) as (filesystem, path):
             try:
                 with filesystem.open_input_stream(path, compression=None) as stream:
@@ -117,15 +154,34 @@ class RunFolder:
         self.write(name, to_parquet(*row_groups))
         return name
 
+    def write_by_content(self, folder: str, table: pa.Table) -> str:
+        """Write a table under the fingerprint of its bytes, so that it is never written twice. Return the name."""
+        content = to_parquet(table)
+        name = f"{folder}/{fingerprint(content.to_pybytes())}.parquet"
+        if not self.exists(name):
+            self.write(name, content)
+        return name
+
     def read_record(self, name: str, kind: type[Record]) -> Record | None:
         content = self.read(name)
         with self._at(name):
             return None if content is None else kind.model_validate_json(content)
 
+    def read_intact(self, name: str, kind: type[Record]) -> Record | None:
+        """Return a record, or None if it is missing or damaged. A failure to reach the file is still an error."""
+        try:
+            return kind.model_validate_json(self.read(name) or b"")
+        except ValidationError:
+            return None
+
+    def fault(self, name: str, state: str) -> StoredFileError:
+        """Return the error for a file that is `missing` or `damaged`."""
+        return StoredFileError(f"{self.location}/{name}: the file is {state}; {REPAIR_ADVICE}", name)
+
     def require(self, name: str) -> bytes:
         content = self.read(name)
         if content is None:
-            raise PolysparkError(f"{self.location}/{name}: the file is missing")
+            raise self.fault(name, "missing")
         return content
 
     def require_record(self, name: str, kind: type[Record]) -> Record:
@@ -135,7 +191,7 @@ class RunFolder:
     def markers(self, folder: str, kind: type[Record]) -> list[Record]:
         """The records of all finished attempts in a folder, the oldest first."""
         names = [name for name in self.names(folder) if name.endswith(".json")]
-        records = self.map(lambda name: self.read_record(f"{folder}/{name}", kind), names)
+        records = self.map(lambda name: self.read_intact(f"{folder}/{name}", kind), names)
         return [record for record in records if record is not None]
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -154,8 +210,22 @@ class RunFolder:
 
     @contextmanager
     def open_parquet(self, name: str) -> Iterator[pq.ParquetFile]:
-        with self._at(name) as (filesystem, path), filesystem.open_input_file(path) as source:
-            yield pq.ParquetFile(source)
+        with self._at(name) as (filesystem, path):
+            try:
+                with filesystem.open_input_file(path) as source:
+                    yield pq.ParquetFile(source, page_checksum_verification=True)
+            except FileNotFoundError as error:
+                raise self.fault(name, "missing") from error
+            except OSError as error:  # Parquet reports most damage just as it does a failure to reach the file
+                raise self.fault(name, f"unreadable ({' '.join(str(error).split())})") from error
+
+    def has_parquet_footer(self, name: str) -> bool:
+        """Return whether a table can be opened, which one that was cut off or overwritten cannot."""
+        try:
+            with self.open_parquet(name):
+                return True
+        except StoredFileError:
+            return False
 
     def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         with self.open_parquet(name) as parquet:
@@ -168,7 +238,7 @@ class RunFolder:
             with named_errors(f"{self.location}/{name}"):
                 yield filesystem, f"{root.rstrip('/')}/{name}"
         except (ValidationError, pa.ArrowInvalid) as error:
-            raise PolysparkError(f"{self.location}/{name}: the file is damaged") from error
+            raise self.fault(name, "damaged") from error
 
 
 @contextmanager
@@ -192,7 +262,12 @@ def to_parquet(*row_groups: pa.Table) -> pa.Buffer:
     # Vectors do not compress, and statistics are wanted only to find a lemma.
     compression = "none" if "vector" in schema.names else "lz4"
     with pq.ParquetWriter(
-        sink, schema, compression=compression, use_dictionary=False, write_statistics=["lemma"]
+        sink,
+        schema,
+        compression=compression,
+        use_dictionary=False,
+        write_statistics=["lemma"],
+        write_page_checksum=True,
     ) as writer:
         for table in row_groups:
             writer.write_table(table, row_group_size=max(len(table), 1))

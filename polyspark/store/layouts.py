@@ -5,9 +5,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import Classing, Inventory
+from polyspark.store.records import Classing, Inventory, Shard
 from polyspark.store.senses import sense_id
-from polyspark.store.shards import Shard, read_shards, to_column, to_matrix
+from polyspark.store.shards import read_shards, to_column, to_matrix
 
 _VERBS_PER_GROUP = 256  # so that one verb's rows are quick to read
 

@@ -1,14 +1,53 @@
-"""The JSON records of a stored run. A change here is a change of the stored format."""
+"""The JSON records of a run's stages. A change here is a change of the stored format.
 
-from typing import Any
+Each record that is a file of its own says by `needs()` which other files it names. `gc` keeps those, and a record
+whose files are lost is made again.
+"""
 
-from pydantic import BaseModel
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, RootModel
 
 from polyspark.corpus.german import ComplexVerb
 from polyspark.skipped import Skipped
-from polyspark.store.shards import Shard
+
+Stage = Literal["sample", "induce", "evaluate"]
 
 MANIFEST, REPORT = "manifest.json", "report.html"
+TRAINED = "trained.json"  # in the folder of a skip-gram training
+
+
+class Shard(NamedTuple):
+    """One verb's rows: a row group of a Parquet file."""
+
+    file: str
+    row_group: int
+    rows: int
+
+
+Needs = Iterator[str | Shard | None]  # whole files and single shards; None stands for nothing
+
+
+class ShelfMarker(RootModel[dict[str, Shard]]):
+    """Says that a task has finished, and under which key it filed each of its shards."""
+
+    def needs(self) -> Needs:
+        yield from self.root.values()
+
+
+class EncoderUse(BaseModel, frozen=True):
+    """How a worker ran the encoder."""
+
+    model: str
+    device: str
+    arithmetic: str
+
+    def __str__(self) -> str:
+        return f"{self.model} on {self.device}, in {self.arithmetic}"
+
+    def needs(self) -> Needs:
+        yield from ()
 
 
 class VerbSample(BaseModel):
@@ -26,6 +65,11 @@ class SampleRecord(BaseModel):
     tokens: int
     skipped: Skipped
     pools: list[str]
+    listing: str | None = None  # a table of the corpus files and their tokens
+
+    def needs(self) -> Needs:
+        yield from (verb.shard.file for verb in self.verbs.values())
+        yield from [*self.pools, self.listing]
 
 
 class Inventory(BaseModel):
@@ -54,6 +98,24 @@ class Update(BaseModel):
     shifted: int
 
 
+class Lineage(NamedTuple):
+    """A verb's latest senses. It is kept when the verb or its model leaves the run, in case they return."""
+
+    shard: Shard
+    numbers: list[int]
+    issued: int  # the highest number ever given
+    members: Shard | None = None  # a copy of what matching needs, so that no single lost file costs the ids
+
+
+class Lineages(RootModel[dict[str, dict[str, Lineage]]]):
+    """Every lineage of a run, by model and layer, and by lemma."""
+
+    def needs(self) -> Needs:
+        for verbs in self.root.values():
+            # One without numbers has lost its senses, and only says which numbers have been used.
+            yield from (lineage.members or lineage.shard for lineage in verbs.values() if lineage.numbers)
+
+
 class InductionRecord(BaseModel):
     key: str  # of the sample and the settings; the sense ids also depend on what was published before
     encoder: str | None
@@ -66,6 +128,16 @@ class InductionRecord(BaseModel):
     updates: list[Update]  # the oldest first
     skipped: Skipped
     notes: Skipped  # handled by a rule, not left out
+    encoded_with: list[EncoderUse] = []
+    records: list[str] = []  # those inside the shelves and trainings that the senses rest on
+
+    def needs(self) -> Needs:
+        for shards in [*self.vectors.values(), self.substitutes, *(each.verbs for each in self.inventories)]:
+            yield from shards.values()
+        yield from (inventory.words for inventory in self.inventories)
+        yield from (f"{training}/{TRAINED}" for training in self.trainings.values())
+        yield from (update.changes for update in self.updates)
+        yield from [self.index, self.lineages, *self.records]
 
 
 class Classing(BaseModel):
@@ -93,6 +165,11 @@ class EvaluationRecord(BaseModel):
     gold_classes: dict[str, dict[str, list[str]]]  # the verbs, by gold set and class
     skipped: Skipped
 
+    def needs(self) -> Needs:
+        for classing in self.classings:
+            yield from [classing.file, classing.layout]
+        yield from [self.metrics, self.sweep, self.comparisons, self.sense_figures]
+
     def classing_of(self, inventory: Inventory) -> Classing | None:
         """None for a baseline that the run's `models` does not list."""
         variant = inventory.model, inventory.layer
@@ -119,3 +196,20 @@ class Manifest(BaseModel):
     index: str | None  # the record of the skip-gram models' index
     last_induction: str | None  # also while it is not among `stages`, as sense ids go on from it
     last_complete: "Manifest | None"  # while this one lacks a stage
+    report: str | None = None  # the fingerprint of the report.html that shows this result
+    encoder_names: dict[str, str] = {}  # what the run calls an encoder's folder, by the fingerprint of its content
+
+    def needs(self) -> Needs:
+        yield from [*self.stages.values(), self.index, self.last_induction]
+        if self.last_complete:
+            yield from self.last_complete.needs()
+
+
+class Unfinished(BaseModel):
+    """Says that a command has begun to work and has not published. `gc` keeps all that is newer."""
+
+    until: Stage  # its last stage
+    settings: str  # their fingerprint
+
+    def needs(self) -> Needs:
+        yield from ()

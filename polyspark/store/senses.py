@@ -30,6 +30,10 @@ def read_senses(
     folder: RunFolder, inventory: Inventory, lemmas: Sequence[str], columns: list[str]
 ) -> Iterator[pa.Table]:
     """For each of the verbs: `lemma`, `sense_id` and the given columns."""
-    tables = read_shards(folder, (inventory.verbs[lemma] for lemma in lemmas), ["lemma", *columns])
+    stored = list(dict.fromkeys(["lemma", *columns, *(["share"] if "weight" in columns else [])]))
+    tables = read_shards(folder, (inventory.verbs[lemma] for lemma in lemmas), stored)
     for lemma, table in zip(lemmas, tables, strict=True):
-        yield table.add_column(1, "sense_id", [[sense_id(lemma, number) for number in inventory.numbers[lemma]]])
+        if "weight" in columns and "weight" not in table.column_names:  # the first release stored it as the share
+            table = table.append_column("weight", table["share"])
+        ids = [sense_id(lemma, number) for number in inventory.numbers[lemma]]
+        yield table.select(["lemma", *columns]).add_column(1, "sense_id", [ids])

@@ -4,28 +4,17 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pydantic import RootModel
 
+from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder, unique_name
+from polyspark.store.records import EncoderUse, Shard, ShelfMarker
 
 Name = TypeVar("Name")
-
-
-class Shard(NamedTuple):
-    """One verb's rows: a row group of a Parquet file."""
-
-    file: str
-    row_group: int
-    rows: int
-
-
-class _Marker(RootModel[dict[str, Shard]]):
-    pass
 
 
 @dataclass(frozen=True)
@@ -37,13 +26,25 @@ class Shelf:
 
     def stock(self) -> dict[str, Shard]:
         """The oldest first."""
-        markers = self.folder.markers(self.name, _Marker)
+        markers = self.folder.markers(self.name, ShelfMarker)
         return {key: shard for marker in markers for key, shard in marker.root.items()}
 
     def put(self, tables: Mapping[str, pa.Table]) -> None:
         file = self.folder.write_table(self.name, *tables.values())
         shards = {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
-        self.folder.write_record(unique_name(self.name, ".json"), _Marker(shards))
+        self.folder.write_record(unique_name(self.name, ".json"), ShelfMarker(shards))
+
+    def clear(self) -> None:
+        """Forget all that is on the shelf. The files stay, as a published record may name them."""
+        self.folder.map(self.folder.delete, self.folder.records_in(self.name))
+
+    def note_encoder(self, use: EncoderUse) -> None:
+        """Record how the shards that are about to be put were encoded."""
+        self.folder.write_record(f"{self.name}/encoders/{fingerprint(use.model_dump())}.json", use)
+
+    def encoder_notes(self) -> list[str]:
+        """Return the names of the records that `note_encoder` has written."""
+        return self.folder.records_in(f"{self.name}/encoders")
 
 
 def lacking_from(stocks: Mapping[Name, Container[str]], keys: Mapping[str, str]) -> dict[tuple[Name, ...], list[str]]:

@@ -1,15 +1,16 @@
 """Where tagged text goes, and how its parts become whole files."""
 
+import hashlib
+import io
 import json
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from isal import igzip
-from pydantic import BaseModel
 
 from polyspark.corpus.listing import CorpusFile
 from polyspark.corpus.splits import Split
@@ -17,16 +18,10 @@ from polyspark.errors import PolysparkError
 from polyspark.files import COMPRESSED
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder
+from polyspark.tagging.ledger import STATE, Entry, Ledger
 from polyspark.tagging.worker import LAST_DOCUMENT, USES, OutputFormat
 
-_STATE = ".polyspark-tag"
 _SINGLE_FILES: dict[str, OutputFormat] = {".conllu": "conllu", ".conllu.gz": "conllu", ".parquet": "parquet"}
-
-
-class _Written(BaseModel):
-    """Says that a file is polyspark's own, and from what it was made; `key` is empty while it is being replaced."""
-
-    key: str
 
 
 class Output:
@@ -39,42 +34,64 @@ class Output:
         self.format: OutputFormat = named or format or "conllu"
         folder, _, self._single = location.rpartition("/") if named else (location, "", "")
         self.folder = RunFolder(folder or "/")
-        self.state = RunFolder(f"{folder}/{_STATE}/{fingerprint(self._single)}")
+        self.state = RunFolder(f"{folder}/{STATE}/{fingerprint(self._single)}")
+        self.ledger = Ledger(self.folder)
 
     def names(self, files: Sequence[CorpusFile]) -> dict[str, list[CorpusFile]]:
-        """Of the files to write. None may be somebody else's."""
+        """Map each output file to its corpus files."""
         if self._single:
-            names = {self._single: list(files)}
-        else:
-            shortened = [self._short_name(file) for file in files]
-            distinct = len(set(shortened)) == len(files)  # a.txt and a.jsonl keep their endings
-            names = {
-                f"{name if distinct else file.name}.{self.format}": [file]
-                for name, file in zip(shortened, files, strict=True)
-            }
-        for name in names:
-            if self.folder.exists(name) and not self.folder.exists(_marker(name)):
-                raise PolysparkError(
-                    f"{self.folder.location}/{name}: exists, and `polyspark tag` did not write it; choose another name"
-                )
-        return names
+            return {self._single: list(files)}
+        shortened = [self._short_name(file) for file in files]
+        distinct = len(set(shortened)) == len(files)  # a.txt and a.jsonl keep their endings
+        return {
+            f"{name if distinct else file.name}.{self.format}": [file]
+            for name, file in zip(shortened, files, strict=True)
+        }
+
+    def entry(self, name: str, files: Sequence[CorpusFile], settings: str) -> Entry:
+        """Return what the ledger should say of an output file once it is up to date."""
+        key = fingerprint(settings, [file.key for file in files])
+        return Entry.of(key, name, files, is_whole_corpus=bool(self._single))
 
     def parts(self, settings: str) -> RunFolder:
+        """Return the folder for tagged splits that have not been joined yet."""
         return RunFolder(f"{self.state.location}/{settings}")
 
-    def is_done(self, name: str, key: str) -> bool:
-        return self.folder.read_record(_marker(name), _Written) == _Written(key=key) and self.folder.exists(name)
-
-    def assemble(self, name: str, key: str, parts: RunFolder, splits: Sequence[Split]) -> None:
-        self.folder.write_record(_marker(name), _Written(key=""))
+    def assemble(self, entry: Entry, parts: RunFolder, splits: Sequence[Split]) -> None:
+        """Join the splits' parts into the entry's file."""
+        assert entry.name is not None
+        name = entry.name
         with self.folder.writing(name) as stream:
+            hashing = _Hashing(stream)
             if self.format == "parquet":
-                _join_parquet(stream, parts, splits)
+                _join_parquet(hashing, parts, splits)
             else:
                 for content in (parts.require(split.key) for split in splits):
-                    stream.write(igzip.compress(content) if name.lower().endswith(".gz") else content)
-        self.folder.write_record(_marker(name), _Written(key=key))
+                    hashing.write(igzip.compress(content) if name.lower().endswith(".gz") else content)
+            self.ledger.is_done(entry)  # tagging takes long enough for someone to correct the old file meanwhile
+            old, new = [self.ledger.digest(name)] if self.folder.exists(name) else [], [hashing.digest.hexdigest()]
+            self.ledger.record(entry.model_copy(update={"key": "", "digests": old + new}))
+        self.ledger.record(entry.model_copy(update={"digests": new}))
         parts.map(parts.delete, [split.key for split in splits])
+
+    def remove_orphans(self, wanted: Sequence[Entry]) -> tuple[list[str], list[str]]:
+        """Delete this corpus's outputs whose source has left it. Return those, and the ones that had to be kept."""
+        if self._single:
+            return [], []
+        names, sources = {entry.name for entry in wanted}, {source for entry in wanted for source in entry.sources}
+        removed, kept = [], [name for name in self.ledger.of_unknown_source() if name.endswith(self.format)]
+        for entry in self.ledger.entries():
+            is_ours = entry.corpus == wanted[0].corpus and not entry.is_whole_corpus
+            if not is_ours or entry.name is None or entry.name in names:
+                continue
+            if sources.issuperset(entry.sources) and not entry.name.endswith(self.format):  # in the other format
+                continue
+            if self.folder.exists(entry.name) and self.ledger.was_edited(entry.name):
+                kept.append(entry.name)
+            else:
+                self.ledger.remove(entry.name)
+                removed.append(entry.name)
+        return removed, kept
 
     @staticmethod
     def _short_name(file: CorpusFile) -> str:
@@ -82,11 +99,21 @@ class Output:
         return str((path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).with_suffix(""))
 
 
-def _marker(name: str) -> str:
-    return f"{_STATE}/{fingerprint(name)}.json"
+class _Hashing(io.RawIOBase):
+    """Passes bytes on to a stream, and takes their SHA-256."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self.digest = stream, hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        self.digest.update(content)
+        return self._stream.write(content)
 
 
-def _join_parquet(stream: IO[bytes], parts: RunFolder, splits: Sequence[Split]) -> None:
+def _join_parquet(stream: _Hashing, parts: RunFolder, splits: Sequence[Split]) -> None:
     """A document that began in an earlier split is filled in. Outside any, the file is the document."""
     document = ""
     with pq.ParquetWriter(stream, USES, compression="zstd") as writer:

@@ -1,18 +1,20 @@
 """Tagging, as the driver sees it: have the missing parts made, then join each file's."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from polyspark.config import Config
 from polyspark.config_file import build_config
 from polyspark.corpus.formats import FORMATS
-from polyspark.corpus.listing import list_files
+from polyspark.corpus.listing import CorpusFile, list_files
 from polyspark.corpus.splits import group_splits, split_files, text_bytes
+from polyspark.encoding.announcing import announce
 from polyspark.engines.choice import induction_engine
-from polyspark.errors import PolysparkError
+from polyspark.errors import PolysparkError, without_credentials
 from polyspark.files import absolute
 from polyspark.progress import Progress, silent
 from polyspark.run import Run
@@ -20,6 +22,7 @@ from polyspark.senses.picking import picker_of
 from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.lock import sole_writer
+from polyspark.tagging.ledger import Entry
 from polyspark.tagging.output import Output
 from polyspark.tagging.worker import OutputFormat, TagTask
 
@@ -32,8 +35,10 @@ _TASKS_PER_WORKER = 4
 class Tagged:
     output: str
     files: int  # all that the output holds
-    uses: int  # tagged by this command
-    skipped: Skipped
+    uses: int = 0  # tagged by this command
+    skipped: Skipped = field(default_factory=Skipped)
+    removed: list[str] = field(default_factory=list)  # outputs whose source has left the corpus
+    left_behind: list[str] = field(default_factory=list)  # the same, but changed by the user or of unknown source
 
 
 def tag_corpus(
@@ -48,9 +53,9 @@ def tag_corpus(
     progress: Progress = silent,
 ) -> Tagged:
     inventory, config = run.inventory(model, layer), _config_for(run, corpus, overrides)
-    location = absolute(output or f"{run.folder.location}/tagged/{config.corpora[0].name}")
-    out = Output(location, format)
     files, _ = list_files(config)
+    location = absolute(output) if output else _default_output(run, files)
+    out = Output(location, format)
     if any(file.location.startswith(f"{location}/") or file.location == location for file in files) or (
         location.startswith(f"{config.corpora[0].path}/") and not location.startswith(f"{config.output}/")
     ):
@@ -58,13 +63,16 @@ def tag_corpus(
     picker = picker_of(config, run.induction, inventory).reading(
         {file.corpus.name: file.word_classes for file in files}
     )
-    settings = fingerprint(_VERSION, inventory.model_dump(), out.format)
-    names, parts = out.names(files), out.parts(settings)
-    keys = {name: fingerprint(settings, [file.key for file in members]) for name, members in names.items()}
-    result = Tagged(location, len(names), 0, Skipped())
+    senses = inventory.model_dump(include={"model", "layer", "pos", "verbs", "numbers", "words"})
+    settings, names = fingerprint(_VERSION, senses, out.format), out.names(files)
+    entries = {name: out.entry(name, members, settings) for name, members in names.items()}
+    parts = out.parts(fingerprint(settings, without_credentials(config.corpora[0].path)))
+    for entry in entries.values():  # refuses before anything is written
+        out.ledger.is_done(entry)
+    result = Tagged(location, len(names))
 
     with sole_writer(out.state), closing(induction_engine(config)) as engine:
-        todo = {name: split_files(names[name], _SPLIT_BYTES) for name in names if not out.is_done(name, keys[name])}
+        todo = {name: split_files(names[name], _SPLIT_BYTES) for name in names if not out.ledger.is_done(entries[name])}
         stored = set(parts.names(""))
         if left := [split for splits in todo.values() for split in splits if split.key not in stored]:
             advance = progress("Tagging", text_bytes(left), "bytes")
@@ -74,11 +82,28 @@ def tag_corpus(
             groups = group_splits(left, engine.workers * _TASKS_PER_WORKER, least_bytes=_SPLIT_BYTES)
             for done, tally in engine.map(TagTask.run, [replace(task, splits=splits) for splits in groups]):
                 advance(0 if task.advance else text_bytes(done.splits))
+                announce(tally.encoded_with)
                 result.uses += tally.uses
                 result.skipped.merge(tally.skipped)
         for name, splits in todo.items():
-            out.assemble(name, keys[name], parts, splits)
+            out.assemble(entries[name], parts, splits)
+        for name in names.keys() - todo.keys():
+            out.ledger.bring_up_to_date(entries[name])
+        result.removed, result.left_behind = out.remove_orphans(list(entries.values()))
     return result
+
+
+def _default_output(run: Run, files: Sequence[CorpusFile]) -> str:
+    """Return RUN/tagged/NAME or, if that is another corpus's, a name that also has the folders above this one."""
+    corpus, wanted = files[0].corpus, Entry.of("", "", files, is_whole_corpus=True)
+    folders = [part for part in without_credentials(corpus.path).split("/") if part and not re.search(r"[*?\[:]", part)]
+    longer = ["-".join(folders[-count:]) for count in range(2, len(folders) + 1)]
+    for name in [corpus.name, *longer]:
+        location = f"{run.folder.location}/tagged/{name}"
+        entries = Output(location, None).ledger.entries()
+        if not entries or any(entry.is_of_same_corpus(wanted) for entry in entries):
+            return location
+    raise PolysparkError(f"{run.folder.location}/tagged/{corpus.name}: holds another corpus's tags; give an --output")
 
 
 def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
@@ -87,7 +112,7 @@ def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
     settings = next((each for each in own if corpus == each["name"] or absolute(corpus) == each["path"]), None)
     if settings is None:
         stated = [override.partition("=")[2].lower() for override in overrides if override.startswith("corpus.format=")]
-        suffixes = {suffix.lower() for suffix in PurePosixPath(corpus).suffixes}
+        suffixes = {suffix.lower() for suffix in PurePosixPath(without_credentials(corpus)).suffixes}
         # The run's own formats come first, as several formats share a suffix.
         formats = [*(each["format"] for each in own), "text", *FORMATS]
         fitting = [name for name in formats if suffixes & set(FORMATS[name].suffixes)]
@@ -98,4 +123,4 @@ def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
     overrides = [
         f"corpora.0.{each.removeprefix('corpus.')}" if each.startswith("corpus.") else each for each in overrides
     ]
-    return build_config(run.manifest.settings | {"output": run.folder.location, "corpora": [settings]}, overrides)
+    return build_config(run.settings | {"corpora": [settings]}, overrides)

@@ -18,6 +18,7 @@ from polyspark.sampling.reservoir import CANDIDATES
 from polyspark.senses.picking import Picker
 from polyspark.skipped import Skipped
 from polyspark.store.folder import RunFolder, to_parquet
+from polyspark.store.records import EncoderUse
 from polyspark.tagging.conllu import annotated, converted
 
 OutputFormat = Literal["conllu", "parquet"]
@@ -31,6 +32,7 @@ LAST_DOCUMENT = b"last_document"  # in a Parquet part's metadata
 class Tally:
     uses: int = 0
     skipped: Skipped = field(default_factory=Skipped)
+    encoded_with: EncoderUse | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class TagTask:
                 self.parts.write(split.key, content)
                 if self.advance:
                     self.advance(split.size)
+        tally.encoded_with = self.picker.encoder_use() if tally.uses else None
         return tally
 
     def _tag(self, finder: OccurrenceFinder, block: Block, split: Split, tally: Tally) -> tuple[list[int], pa.Table]:

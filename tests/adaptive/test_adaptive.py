@@ -11,7 +11,6 @@ from polyspark import PolysparkError
 from polyspark.adaptive.head import Head
 from polyspark.adaptive.pattern import masked, plain
 from polyspark.adaptive.words import german_verbs, lemmas_of, whole_words
-from polyspark.config import EncoderSettings
 from polyspark.config_file import build_config
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.pipeline import run_pipeline
@@ -90,7 +89,7 @@ def test_new_text_and_new_targets_leave_the_other_verbs_alone(tmp_path):
 
 
 def test_the_head_gives_what_transformers_predicts_among_whole_words():
-    checkpoint = find_checkpoint(EncoderSettings(model=TINY))
+    checkpoint = find_checkpoint(build_config(settings_for("run")))
     tokenizer = transformers.AutoTokenizer.from_pretrained(TINY)
     with torch.inference_mode():
         inputs = tokenizer("we [MASK] home .", return_tensors="pt")
@@ -121,8 +120,8 @@ def test_an_encoder_without_a_head_or_a_language_without_lemmas_is_refused(tmp_p
     transformers.AutoTokenizer.from_pretrained(TINY).save_pretrained(tmp_path / "bare")
     with pytest.raises(PolysparkError, match="no masked-word head"):
         run(tmp_path / "run", **ADAPTIVE, encoder={"model": str(tmp_path / "bare")})
-    with pytest.raises(PolysparkError, match="no lemmas for the language 'xx'"):
-        run(tmp_path / "run", **ADAPTIVE, language="xx")
+    with pytest.raises(PolysparkError, match="no lemmas for the language 'kl'"):
+        run(tmp_path / "run", **ADAPTIVE, language="kl")
 
 
 def test_the_number_of_classes_can_come_from_the_data(tmp_path, bert_demo):

@@ -290,3 +290,12 @@ def test_a_gpu_that_is_really_full(small_bert):
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert encoder._batcher.budget < budget / 2
     assert np.abs(found - expected).max() < 0.02
+
+
+def test_a_torch_without_its_private_kernels_still_encodes(monkeypatch):
+    monkeypatch.setattr(forward, "fast_precisions", lambda device: ["int8"])
+    for kernels in ("mkldnn", "onednn"):
+        monkeypatch.setattr(torch.ops, kernels, object())
+    encoder, texts, spans = Encoder(TINY, depth=2, device="cpu"), ["We ran home."], [(3, 6)]
+    assert encoder.precision == "float32"
+    assert least_cosine(encoder.encode(texts, spans, [2]), plain_vectors(TINY, texts, spans)) > 0.999999

@@ -1,5 +1,6 @@
 """The compiled steps, each beside torch's own."""
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -8,6 +9,7 @@ from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.linear import Int8Linear
 from polyspark.encoding.int8.sums import Sums
 from polyspark.encoding.linear import fast_precisions
+from polyspark.lanes import load, total
 
 needs_int8 = pytest.mark.skipif("int8" not in fast_precisions(torch.device("cpu")), reason="no 8-bit dot product")
 
@@ -56,3 +58,9 @@ def test_attention(size, spread):
     sentences = Sentences(np.array([512, 1, 2, 7, 8, 9, 15, 16, 17, 40]), 3, torch.device("cpu"))
     sums, rows = random_sums(sentences.lengths.sum(), 9 * size, spread)
     assert torch.allclose(sums.attended(sentences), sentences.attend(rows), atol=1e-4 * spread**2)
+
+
+@pytest.mark.parametrize("array", [np.zeros(32), np.zeros(32, np.int32), np.zeros(32, np.float32)[::2]])
+def test_lanes_refuse_an_array_that_they_would_misread(array):
+    with pytest.raises(numba.TypingError, match="needs a contiguous array of float32"):
+        numba.njit(lambda values: total(load(values, 0)))(array)

@@ -60,6 +60,18 @@ def test_known_scores_on_spa_verb(real_data):
         "verb,class\nrun,1\ngive up,1\nrun,2\nsauté,2\n",
         "class,verb,note\nx,run,checked\nx,give up,\n2,run,new\n2,sauté,\n",
         '"1","run","give up"\n"2","sauté","run"\n',
+        "Verb;Semantic class\nrun;motion\ngive up;motion\nrun;food\nsauté;food\n",
+        "Verb;Klasse;Anzahl\nrun;a;5\ngive up;a;1\nrun;b;5\nsauté;b;2\n",
+        "verb;class;note\nrun;a;checked\ngive up;a;\nrun;b;new\nsauté;b;\n",
+        "no;lemma;levin_class\n1;run;a\n2;give up;a\n3;run;b\n4;sauté;b\n",
+        "verb;meaning\nrun;a\ngive up;a\nrun;b\nsauté;b\n",
+        "verb;classes\nrun;a, b\ngive up;a\nsauté;b\n",
+        "verb;class\nrun;going, leaving\ngive up;going, leaving\nrun;b\nsauté;b\n",
+        "class;verbs\nmotion;run, give up\nfood;sauté, run\n",
+        'class,verbs\nmotion,"run; give up"\nfood,"sauté;run"\n',
+        "motion verbs\trun|give up\nfood verbs\tsauté|run\n",
+        "class,members\nmotion,\"['run', 'give up']\"\nfood,\"['sauté', 'run']\"\n",
+        "verbs\tclass\nrun, give up\tmotion\nsauté, run\tfood\n",
     ],
 )
 def test_gold_files_as_people_save_them(tmp_path, text):
@@ -69,12 +81,25 @@ def test_gold_files_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("run\njump\n", "no classes"), ("run\tjump\t0.5\n", "has '0.5'"), ("n/a,run\n2,eat\n3,fry\n", "'run'] is not")],
+    [
+        ("run\njump\n", "no classes"),
+        ("run\tjump\t0.5\n", "has '0.5'"),
+        ("n/a,run\n2,eat\n3,fry\n", "'run'] is not"),
+        ("run;motion\njump;motion\nfry;food\n", "head the columns"),
+        ("motion;run give up\nfood;fry boil\n", "put commas between"),
+        ("motion,run;jump\nfood,fry;boil\n", "a class and its first verb"),
+        ("motion: run, jump\nfood: fry, boil\n", "a class and its first verb"),
+    ],
 )
 def test_other_tables_are_refused(tmp_path, text, message):
     (tmp_path / "gold").write_text(text)
     with pytest.raises(PolysparkError, match=f"gold: .*{message}"):
         read_classes(str(tmp_path / "gold"))
+
+
+def test_a_cell_of_verbs_between_spaces_is_a_list(tmp_path):
+    (tmp_path / "gold").write_text("class;verbs\nmotion;run jump\nfood;fry\n")
+    assert read_classes(str(tmp_path / "gold")).classes == (("jump", "run"), ("fry",))
 
 
 def test_metrics_table(tiny_demo):

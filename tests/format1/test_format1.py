@@ -73,9 +73,7 @@ def test_show_status_and_export():
         assert_holds(*(list(csv.DictReader(text.splitlines())) for text in texts))
 
 
-@pytest.mark.parametrize(
-    ("run", "model"), [("hub", "adaptive"), ("hub", "mpro"), ("hub", "birch-nn"), ("folder", "mpro")]
-)
+@pytest.mark.parametrize(("run", "model"), [*(("hub", model) for model in MODELS), ("folder", "mpro")])
 def test_disambiguate_gives_the_stored_senses(run, model):
     assert agreement(open_run(run), model) == 1
 
@@ -108,3 +106,38 @@ def test_an_update_does_only_what_is_new_and_keeps_the_ids(run, models):
         assert senses_of(run, model, "grill") == before[model]
         assert len(senses_of(run, model, "freeze")) == 19
         assert ids[model] & {row["sense_id"] for row in senses_of(run, model, "freeze")}
+
+
+def test_a_rerun_gives_paper_2s_senses_their_contexts_and_keeps_their_ids():
+    def weights(column):
+        return {row["sense_id"]: row[column] for row in open_run("hub").senses("crp").to_pylist()}
+
+    released = weights("share")
+    succeed("run", "hub.yaml")
+    assert weights("weight") == released
+    shown = json.loads(succeed("show", "hub", "freeze", "--model", "crp", "--json"))["senses"]
+    assert [round(sense["share"] * 18) for sense in shown] == [sense["contexts"] for sense in shown]
+    assert agreement(open_run("hub"), "crp") == 1
+
+
+def test_an_encoders_folder_may_be_touched_after_the_first_rerun():
+    succeed("run", "folder.yaml")
+    Path("encoder/config.json").touch()
+    assert "0 contexts encoded" in succeed("run", "folder.yaml")
+    assert agreement(open_run("folder"), "mpro") == 1
+
+
+def test_lost_senses_return_with_their_ids_and_lost_text_stops_a_run():
+    before = open_run("folder").assignments("mpro")
+    for file in Path("folder").glob("senses/*/*.parquet"):
+        file.unlink()
+    succeed("run", "folder.yaml")
+    assert open_run("folder").assignments("mpro").equals(before)
+    Path("texts/first.conllu").unlink()
+    Path("texts/second.conllu").write_text(conllu("It froze/freeze"))
+    assert "1 file(s) are missing: first.conllu" in cli("run", "folder.yaml").stderr
+
+
+def test_tag_keeps_a_corrected_output():
+    Path("tagged/first.conllu").write_text("mine")
+    assert "has been changed since" in cli("tag", "hub", "texts", "--output", "tagged", "--model", "mpro").stderr

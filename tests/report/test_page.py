@@ -17,11 +17,14 @@ def page_of(stored):
 
 def test_the_overview_has_scores_beside_chance_and_the_paper(browser, tiny_demo):
     browser.open(page_of(tiny_demo))
-    score = tiny_demo.metrics().to_pylist()[0]
-    expected = f"{score['mean']:.2f} ±{score['sd']:.2f}{score['chance']:.2f}".replace("0.", ".")
-    assert browser.texts(".scores td")[1] == f"{expected}paper .161"
+    bounded, _, printed = (
+        f"{score['mean']:.2f} ±{score['sd']:.2f}{score['chance']:.2f}".replace("0.", ".")
+        for score in tiny_demo.metrics().to_pylist()[:3]
+    )
+    assert browser.texts(".scores td")[1] == bounded
+    assert f"{printed}paper .161" in browser.texts(".scores td")
     browser.enter("#curves select", "printed_f1")
-    swept = tiny_demo.sweep().to_pylist()[0]
+    swept = next(row for row in tiny_demo.sweep().to_pylist() if row["metric"] == "printed_f1")
     points = browser.texts("#curves circle")
     assert f"random, k {swept['k']}: {swept['mean']:.3f}".replace("0.", ".") in points
     assert {"mpro, layer 1", "mpro, layer 2", "aggr, layer 1"} <= {point.partition(":")[0] for point in points}

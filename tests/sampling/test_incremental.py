@@ -51,7 +51,7 @@ def test_any_history_ends_as_a_run_from_scratch(tmp_path, texts, monkeypatch, se
         if draw.random() < 0.3:
             targets = draw.choice([{"words": ["run"]}, {"words": ["run", "be", "hail"]}, {"min_count": 3}])
             settings = {"sample": {"per_target": draw.choice([3, 6, 12])}, "targets": targets}
-        stored = sample(tmp_path / "run", texts, **settings)
+        stored = sample(tmp_path / "run", texts, accept_loss=True, **settings)
         if draw.random() < 0.5:
             collect_garbage(stored.folder)
         assert_as_from_scratch(stored, sample(tmp_path / f"scratch{step}", texts, **settings))

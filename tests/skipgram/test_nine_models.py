@@ -83,8 +83,11 @@ def test_every_model_gives_the_same_tables(nine, model):
     assert np.isfinite([sense["vector"] for sense in senses]).all()
     for lemma in nine.sample.verbs:
         shares = [sense["share"] for sense in senses if sense["lemma"] == lemma]
-        assert sum(shares) == pytest.approx(1)
-        assert shares == sorted(shares, reverse=True) and shares[-1] > 0 and len(shares) <= 20
+        own = Counter(nine.assignments(model, lemma=lemma)["sense_id"].to_pylist())
+        assert shares == [own[sense["sense_id"]] / own.total() for sense in senses if sense["lemma"] == lemma]
+        weights = [sense["weight"] for sense in senses if sense["lemma"] == lemma]
+        assert sum(weights) == pytest.approx(1) and min(weights) > 0
+        assert shares == sorted(shares, reverse=True) and len(shares) <= 20
     assert len(nine.classes(model)) == len(senses)
     rows = [row for row in nine.metrics().to_pylist() if row["model"] == model]
     assert {row["task"] for row in rows} == {"similarity", "compositionality", "classes", "nonliteral"}
@@ -115,7 +118,7 @@ def test_retraining_labels_the_whole_corpus_not_only_the_sample(tmp_path, folder
     stored = run_planted(tmp_path, folder, models=["xmeans-nn"], sample={"per_target": 40}, senses={"most": 2})
     uses = stored.sample.counts["wenden"]
     in_first_topic = sum("wenden" in s and topic_of(s) == "a" for s in (folder / "c").read_text().split("\n\n"))
-    shares = stored.senses("xmeans-nn", lemma="wenden")["share"].to_pylist()
+    shares = stored.senses("xmeans-nn", lemma="wenden")["weight"].to_pylist()
     assert sorted(round(share * uses) for share in shares) == sorted([in_first_topic, uses - in_first_topic])
     assert {row["model"] for row in stored.metrics().to_pylist()} == {"xmeans-nn"}
 
@@ -123,7 +126,7 @@ def test_retraining_labels_the_whole_corpus_not_only_the_sample(tmp_path, folder
 def test_similarity_agrees_with_scipy(nine, folder):
     vectors = {row["word"].split("_")[0]: np.array(row["vector"]) for row in nine.words("hdp").to_pylist()}
     senses = nine.senses("hdp", lemma="wenden").to_pylist()
-    assert vectors["wenden"] == pytest.approx(sum(s["share"] * np.array(s["vector"]) for s in senses), abs=1e-5)
+    assert vectors["wenden"] == pytest.approx(sum(s["weight"] * np.array(s["vector"]) for s in senses), abs=1e-5)
     unit = {word: vector / np.linalg.norm(vector) for word, vector in vectors.items()}
     pairs = [line.lower().split("\t") for line in (folder / "pairs").read_text().splitlines()[:-1]]
     found = scores(nine, "hdp", "similarity")["spearman"]
@@ -219,3 +222,9 @@ def test_the_sample_command_makes_the_index_so_that_induction_needs_no_spark(tmp
 def test_divergence_is_an_error(tmp_path, folder):
     with pytest.raises(PolysparkError, match="diverged"):
         run_planted(tmp_path, folder, models=["sgns"], skipgram=SKIPGRAM | {"learning_rate": 50})
+
+
+def test_the_restaurants_contexts_do_not_all_go_to_its_largest_sense(nine):
+    senses = nine.senses("crp").to_pylist()
+    assert sum(0.1 < sense["weight"] < 0.5 for sense in senses) > 3
+    assert [sense["share"] for sense in senses] == pytest.approx([sense["weight"] for sense in senses], abs=0.03)

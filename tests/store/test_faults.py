@@ -18,7 +18,7 @@ from polyspark import PolysparkError, open_run
 from polyspark.store.garbage import collect_garbage
 
 from corpora import conllu
-from running import DEMO, cli, run, sample, settings_for, write_config
+from running import DEMO, TINY, cli, run, sample, settings_for, write_config
 
 SETTINGS = {"targets": {"words": ["freeze", "jump"]}, "models": ["aggr", "mpro"]}
 
@@ -141,3 +141,52 @@ def test_gc_refuses_a_folder_that_is_no_run(tmp_path):
     (tmp_path / "contexts" / f"{'0' * 24}.parquet").touch()
     assert "not a polyspark run" in cli("gc", tmp_path).stderr
     assert len(files_of(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("idle", ["sample", "evaluate"])
+def test_gc_keeps_an_interrupted_commands_work_after_an_idle_one(tmp_path, monkeypatch, idle):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    output, other_layer = tmp_path / "run", {"encoder": {"model": TINY, "layers": [1]}}
+    run(output, **SETTINGS)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("polyspark.senses.worker.InduceTask.run", interrupt)
+        run(output, **SETTINGS, **other_layer)
+    collect_garbage(run(output, **SETTINGS, until=idle).folder)
+    resumed = run(output, **SETTINGS, **other_layer)
+    assert resumed.manifest.counters.contexts_encoded == 0
+    collect_garbage(resumed.folder)
+    assert not list(output.glob("vectors/layer2-*/*.parquet"))
+
+
+def test_after_gc_a_run_is_hardly_larger_than_one_from_scratch(tmp_path):
+    def size(stored):
+        collect_garbage(stored.folder)
+        return sum(path.stat().st_size for path in Path(stored.folder.location).rglob("*") if path.is_file())
+
+    verbs, texts = [f"verb{letter}" for letter in "abcdefghijkl"], tmp_path / "texts"
+    texts.mkdir()
+    (texts / "0.conllu").write_text(conllu(*(f"We did/{verb} {n} things" for verb in verbs for n in range(60))))
+    for update in range(11):  # each leaves one more verb behind in the file that it was last written to
+        (texts / f"{update + 1}.conllu").write_text(conllu(*(f"I did/{verb} {update}" for verb in verbs[update:])))
+        stored = run(tmp_path / "run", texts, mpro={"k": 3})
+    before = results(stored)
+    assert size(stored) < 1.3 * size(run(tmp_path / "scratch", texts, mpro={"k": 3}))
+    assert results(open_run(tmp_path / "run")) == before
+    (texts / "last.conllu").write_text(conllu("They did/verba it"))
+    assert [count for _, count in run(tmp_path / "run", texts, mpro={"k": 3}).manifest.counters] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize("step", ["polyspark.store.lock.Writer.publish", "polyspark.store.folder.RunFolder.move"])
+def test_the_report_never_shows_an_unpublished_result_and_catches_up(tmp_path, monkeypatch, outdated, step):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    report = tmp_path / "run/report.html"
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(step, interrupt)
+        run(tmp_path / "run", outdated[1], **SETTINGS)
+    assert "1 file(s)" in report.read_text()
+    run(tmp_path / "run", outdated[1], **SETTINGS)
+    assert "2 file(s)" in report.read_text()

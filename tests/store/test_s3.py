@@ -2,7 +2,9 @@
 
 import gzip
 import itertools
+import json
 import logging
+import random
 import subprocess
 import sys
 import threading
@@ -174,3 +176,52 @@ def test_of_writers_that_start_together_one_gets_through(bucket):
     for thread in threads:
         thread.join()
     assert sorted(outcomes) == ["refused", "refused", "refused", "wrote"]
+
+
+def generated_secrets(count):
+    """Each has a mark at its start, in its middle and at its end, so that any part of it would show."""
+    draw = random.Random(0)
+    yield from ["12/Zq9", "9000/Zq9/Zq9", "Zq9@Zq9", "Zq9 Zq9", 'Zq9"Zq9', "Zq9*[Zq9?", "Zq9%2FZq9", "Zq9:Zq9#Zq9"]
+    for _ in range(count):
+        fillers = ("".join(draw.choices("0123456789/+=:-_.!$&'\\ab", k=draw.randrange(40))) for _ in range(2))
+        yield f"{draw.choice(['', '1/', '443/'])}Zq9{next(fillers)}Zq9{next(fillers)}Zq9"
+
+
+def test_no_secret_is_in_any_message_about_a_mistake(tmp_path, monkeypatch, bucket):
+    monkeypatch.chdir(tmp_path)
+    config = write_config(tmp_path / "c.yaml", settings_for("run", models=["random"]))
+    for secret in [*generated_secrets(8), "Zq9@Zq9/Zq9"]:
+        uri = f"s3://key:{secret}@{bucket.name}"
+        (tmp_path / "broken.yaml").write_text(f"output: {uri}/a/long/path/that/makes/yaml/cut/the/line: [")
+        wrong = write_config(tmp_path / "wrong.yaml", settings_for("run", seed=f"{uri}/x"))
+        keys = ["corpora.0.path", "evaluate.classes", "evaluate.senses", "targets.file", "corpora.7.path", "sample"]
+        commands = [["run", config, f"{key}={json.dumps(f'{uri}/gone')}"] for key in keys]
+        commands += [["run", file] for file in ("broken.yaml", wrong, f"{uri}/gone.yaml")]
+        commands += [["run", config, f"{uri}/x"], ["run", config, f"corpora=[{{path: {uri}/x"]]
+        commands += [["status", uri], ["gc", f"{uri}/x"], ["status", "run", uri], ["show", "run", "a", "--layer", uri]]
+        commands += [["score", f"{uri}/a", f"{uri}/b"], ["run", config, f"encoder.model={uri}/x", "models=mpro"]]
+        commands += [["fetch", "--output", uri], ["fetch", "--source", f"http://127.0.0.1:{secret}@127.0.0.1:9"]]
+        for command in commands:
+            result = cli(*command)
+            assert result.exit_code and "Zq9" not in result.output, command
+
+
+@pytest.mark.parametrize("secret", [*generated_secrets(2)][::3])
+def test_no_secret_is_in_any_file_or_message_of_commands_that_succeed(tmp_path, monkeypatch, bucket, secret):
+    monkeypatch.chdir(tmp_path)
+    bucket.put_object(Key="texts/notes.md", Body=b"Passed over")
+    bucket.put_object(Key="gold.txt", Body=b"1 run eat")
+    own = boto3.resource("s3").create_bucket(Bucket=uuid.uuid4().hex)
+    root, output = (f"s3://key:{secret}@{each.name}" for each in (bucket, own))
+    settings = {"corpora": [{"path": f"{root}/texts", "format": "conllu"}], "models": ["random"]}
+    gold = {"classes": f"{root}/gold.txt", "k_range": None}
+    config = write_config(tmp_path / "c.yaml", settings_for(output, **settings, evaluate=gold))
+    commands = [["run", config, "--dry-run"], ["run", config], ["status", output, "--json", "--verify"]]
+    commands += [["tag", output, f"{root}/texts/*.conllu"], ["export", output], ["show", output, "run"], ["gc", output]]
+    said = [cli(*command) for command in commands]
+    assert [each.exit_code for each in said] == [0] * len(said), [each.output for each in said]
+    config.unlink()
+    written = [each.key.encode() + each.get()["Body"].read() for each in own.objects.all()]
+    written += [bytes(file) + file.read_bytes() for file in tmp_path.glob("exports/*/*")]
+    assert len(written) > 20
+    assert not [text for text in [*written, *(each.output.encode() for each in said)] if b"Zq9" in text]
