@@ -12,17 +12,17 @@ import sys
 import numpy as np
 
 from polyspark import open_run
-from polyspark.config import PairTable
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
+from polyspark.config.settings import PairTable
 from polyspark.evaluation.comparison import compare_clusterings
-from polyspark.evaluation.gold import read_classes
-from polyspark.evaluation.gold_sets import read_gold_sets
-from polyspark.evaluation.lexicon import Lexicon
+from polyspark.evaluation.gold.classes import read_classes
+from polyspark.evaluation.gold.pairs import RatedPairs, read_pairs
+from polyspark.evaluation.gold.sets import read_gold_sets
 from polyspark.evaluation.metrics import membership, scores
-from polyspark.evaluation.pairs import RatedPairs, read_pairs
-from polyspark.evaluation.similarity import predict_similarities, score_similarities
 from polyspark.evaluation.stage import space_of
-from polyspark.pipeline import run_pipeline
+from polyspark.evaluation.tasks.similarity import predict_similarities, score_similarities
+from polyspark.pipeline.stages import run_pipeline
+from polyspark.senses.lexicon import Lexicon
 
 from phases import timed_run
 

@@ -26,7 +26,7 @@ from tokenizers import Tokenizer
 from polyspark.encoding.encoder import _CHUNK_CHARACTERS, Encoder
 from polyspark.encoding.pieces import split_into_pieces
 from polyspark.encoding.word_memo import WordMemo
-from polyspark.senses.models import MultiPrototype, Verb
+from polyspark.models.paper1.models import MultiPrototype, Verb
 from polyspark.store.shards import to_column
 
 from peers.encoders import BASE, Spans, by_transformers, sorted_batches

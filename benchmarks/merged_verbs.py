@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from polyspark.config import Config
-from polyspark.config_file import load_config
-from polyspark.evaluation.gold import read_classes
-from polyspark.pipeline import run_pipeline
+from polyspark.config.file import load_config
+from polyspark.config.settings import Config
+from polyspark.evaluation.gold.classes import read_classes
+from polyspark.pipeline.stages import run_pipeline
 from polyspark.run import Run
 
 PAIRS, MOST_USES = 20, 1500

@@ -8,12 +8,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import split_files
 from polyspark.corpus.streams import OpenFile
-from polyspark.skipped import Skipped
+from polyspark.store.skipped import Skipped
 
 from convert import sentences
 

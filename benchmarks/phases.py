@@ -33,8 +33,8 @@ def _run(settings: dict[str, Any], until: str) -> Timing:
         return lambda amount: None
 
     mark("Starting")
-    from polyspark.config_file import build_config
-    from polyspark.pipeline import run_pipeline
+    from polyspark.config.file import build_config
+    from polyspark.pipeline.stages import run_pipeline
 
     run_pipeline(build_config(settings), until, mark)
     mark("")

@@ -42,11 +42,11 @@ def timed(what: str) -> Iterator[None]:
 
 def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     """Made-up words at Zipf's frequencies, 25 to a sentence; senses around planted classes; a real evaluate stage."""
-    from polyspark.config_file import build_config
-    from polyspark.evaluation.gold_sets import read_gold_sets
+    from polyspark.config.file import build_config
+    from polyspark.evaluation.gold.sets import read_gold_sets
     from polyspark.evaluation.stage import Evaluation
-    from polyspark.job import Job
     from polyspark.store.folder import FORMAT_VERSION
+    from polyspark.store.job import Job
 
     random, size = np.random.default_rng(0), int(contexts)
     syllables = [a + b for a in "bdfghklmnprstw" for b in ["a", "e", "i", "o", "u", "ä", "en", "er"]]
@@ -179,8 +179,8 @@ def read(location: str, verb: str) -> None:
 
 
 def recall(location: str) -> None:
-    from polyspark.evaluation.neighbours import find_neighbours
-    from polyspark.senses.kmeans import unit_length
+    from polyspark.classes.neighbours import find_neighbours
+    from polyspark.clustering.kmeans import unit_length
 
     run = open_run(location)
     vectors = unit_length(to_matrix(run.vectors()["vector"]))

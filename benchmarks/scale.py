@@ -69,8 +69,8 @@ def reduce(scratch: str) -> None:
     """Reading the senses and forming classes, as the evaluate stage does, on planted classes."""
     from sklearn.metrics import adjusted_rand_score
 
-    from polyspark.evaluation.classes import SenseSpace
-    from polyspark.evaluation.lexicon import Lexicon
+    from polyspark.evaluation.tasks.classes import SenseSpace
+    from polyspark.senses.lexicon import Lexicon
     from polyspark.store.folder import RunFolder
     from polyspark.store.records import Inventory
     from polyspark.store.shards import Shelf, to_column

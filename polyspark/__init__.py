@@ -35,7 +35,7 @@ def find_senses(
     `settings` are a config's keys, such as `language="de"` or `mpro={"k": 2}`; `corpus` holds a corpus's.
     Without an `output` the run is kept in a temporary folder for as long as the result is.
     """
-    from polyspark.sentences import run_on_sentences
+    from polyspark.pipeline.find_senses import run_on_sentences
 
     targets = {"words": [words] if isinstance(words, str) else list(words), "pos": pos}
     return run_on_sentences(sentences, targets, None if output is None else os.fspath(output), settings)

@@ -1,7 +1,7 @@
-"""Make polyspark/senses/wordnet_counts/ from Debian's wordnet-base.
+"""Make polyspark/models/paper1/wordnet_counts/ from Debian's wordnet-base.
 
 apt-get install wordnet-base
-python scripts/make_sense_counts.py /usr/share/wordnet polyspark/senses/wordnet_counts
+python scripts/make_sense_counts.py /usr/share/wordnet polyspark/models/paper1/wordnet_counts
 """
 
 import gzip

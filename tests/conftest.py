@@ -29,7 +29,7 @@ def real_data():
 def tiny_demo(tmp_path_factory):
     """The demo, with a two-layer BERT. Tests must not change it."""
     from polyspark.demo import demo_config
-    from polyspark.pipeline import run_pipeline
+    from polyspark.pipeline.stages import run_pipeline
 
     output = tmp_path_factory.mktemp("tiny") / "run"
     return run_pipeline(
@@ -43,7 +43,7 @@ def tiny_demo(tmp_path_factory):
 def bert_demo(tmp_path_factory):
     """The demo as users get it. Tests must not change it."""
     from polyspark.demo import demo_config
-    from polyspark.pipeline import run_pipeline
+    from polyspark.pipeline.stages import run_pipeline
 
     return run_pipeline(demo_config(str(tmp_path_factory.mktemp("bert") / "demo")))
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import polyspark.demo
 from polyspark.cli import app
-from polyspark.config_file import build_config
-from polyspark.pipeline import run_pipeline
+from polyspark.config.file import build_config
+from polyspark.pipeline.stages import run_pipeline
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
 ROOT = Path(__file__).parents[1]

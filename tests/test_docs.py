@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
 
 from running import DEMO, ROOT, cli, settings_for
 

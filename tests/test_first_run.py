@@ -18,7 +18,7 @@ from huggingface_hub import hf_hub_download
 
 import polyspark
 from polyspark import PolysparkError, open_run
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
 from polyspark.encoding.checkpoint import find_checkpoint
 
 from corpora import conllu
@@ -175,7 +175,7 @@ def test_loops_compile_where_nothing_can_be_written(tmp_path, package):
     for folder in [package, *filter(Path.is_dir, package.rglob("*"))]:
         (folder / "__pycache__").touch()  # which stops even root
     program = (
-        "import numpy, polyspark.senses.gram as gram\n"
+        "import numpy, polyspark.clustering.gram as gram\n"
         "print(gram.__file__, gram.exact_gram(numpy.array([[0], [2]], 'f4'), 1).tolist())"
     )
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], "/dev/null/nowhere")
@@ -184,7 +184,7 @@ def test_loops_compile_where_nothing_can_be_written(tmp_path, package):
 
 
 def test_a_loop_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path, package):
-    header = "from polyspark.compiled import compiled\n"
+    header = "from polyspark.compute.compiling import compiled\n"
     loop = "from polyspark.helper import step\n@compiled\ndef loop():\n    return step()\n"
     (package / "loop.py").write_text(header + loop)
     program = "from polyspark.loop import loop; print(loop(), loop.stats.cache_hits.total())"

@@ -33,7 +33,7 @@ def _warm(prepare: Callable[..., Callable[[slice], Any]], location: str, gold: s
 
 
 def _inertia(points: np.ndarray, labels: np.ndarray) -> float:
-    from polyspark.senses.kmeans import means
+    from polyspark.clustering.kmeans import means
 
     return float(np.square(points).sum(dtype=float) - np.bincount(labels) @ np.square(means(points, labels)).sum(1))
 
@@ -41,9 +41,9 @@ def _inertia(points: np.ndarray, labels: np.ndarray) -> float:
 def _per_verb(run: Any, gold: str, by_peer: bool) -> Callable[[slice], float]:
     from sklearn.cluster import KMeans
 
-    from polyspark.parallel import map_threads
-    from polyspark.senses.verb_kmeans import cluster_verb
-    from polyspark.senses.wordnet import sense_count
+    from polyspark.clustering.gpu_kmeans import cluster_verb
+    from polyspark.compute.threads import map_threads
+    from polyspark.models.paper1.wordnet import sense_count
     from polyspark.store.shards import to_matrix
 
     vectors = {lemma: to_matrix(run.vectors(lemma=lemma)["vector"]) for lemma in run.sample.verbs}
@@ -63,8 +63,8 @@ def _sweep(run: Any, gold: str, by_peer: bool) -> Callable[[slice], float]:
     """One seed for each k from 5 to 50."""
     from sklearn import cluster
 
-    from polyspark.parallel import map_threads
-    from polyspark.senses.kmeans import KMeans
+    from polyspark.clustering.kmeans import KMeans
+    from polyspark.compute.threads import map_threads
     from polyspark.store.shards import to_matrix
 
     points, ks = to_matrix(run.senses("mpro")["vector"]), range(5, 51)
@@ -79,7 +79,7 @@ def _sweep(run: Any, gold: str, by_peer: bool) -> Callable[[slice], float]:
 def _bcubed(run: Any, gold: str, by_peer: bool) -> Callable[[slice], float]:
     import bcubed
 
-    from polyspark.evaluation.gold import read_classes
+    from polyspark.evaluation.gold.classes import read_classes
     from polyspark.evaluation.metrics import bcubed_f1, membership
 
     verbs, found = list(run.sample.verbs), run.classes("mpro").group_by("class_id").aggregate([("lemma", "list")])
@@ -99,8 +99,8 @@ def _whispers(run: Any, gold: str, by_peer: bool) -> Callable[[slice], float]:
     import chinese_whispers as package
     import networkx
 
-    from polyspark.senses.kmeans import unit_length
-    from polyspark.skipgram.whispers import chinese_whispers
+    from polyspark.clustering.kmeans import unit_length
+    from polyspark.models.paper2.whispers import chinese_whispers
     from polyspark.store.shards import to_matrix
 
     points, graphs = unit_length(to_matrix(run.senses("mpro")["vector"])), []

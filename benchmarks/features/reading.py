@@ -49,8 +49,8 @@ def warm_up(inputs: Inputs, format: str) -> dict[str, Any]:
 
 
 def sampling(settings: dict[str, Any], first: dict[str, Any]) -> Callable[[], int]:
-    from polyspark.config_file import build_config
-    from polyspark.pipeline import run_pipeline
+    from polyspark.config.file import build_config
+    from polyspark.pipeline.stages import run_pipeline
 
     def sample(settings: dict[str, Any] = settings) -> int:
         shutil.rmtree(settings["output"], ignore_errors=True)
@@ -66,12 +66,12 @@ def looping(loop: Callable[[Path, loops.Reservoirs], None], path: Path, verbs: l
 
 
 def _reading(kind: str, path: Path, times: int) -> Callable[[], bool]:
-    from polyspark.config import GoldTable, PairTable, Targets
-    from polyspark.evaluation.gold import read_classes
-    from polyspark.evaluation.labelled import read_labelled
-    from polyspark.evaluation.pairs import read_pairs
+    from polyspark.config.settings import GoldTable, PairTable, Targets
+    from polyspark.evaluation.gold.classes import read_classes
+    from polyspark.evaluation.gold.labelled import read_labelled
+    from polyspark.evaluation.gold.pairs import read_pairs
+    from polyspark.models.paper1.word2vec import read_vectors
     from polyspark.sampling.targets import choose_targets
-    from polyspark.senses.word2vec import read_vectors
 
     (line, count), location = _TABLES[kind], str(path)
     with path.open("w") as out:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from polyspark.config import SKIPGRAM_MODELS
+from polyspark.config.settings import SKIPGRAM_MODELS
 
 from inputs import Inputs
 from measure import Cost, Row, function
@@ -41,10 +41,10 @@ def _training(location: str, by_peer: bool, seed: int) -> Callable[[], list[floa
     from scipy.stats import spearmanr
 
     from polyspark import open_run
-    from polyspark.evaluation.gold_sets import read_gold_sets
-    from polyspark.skipgram.training import TrainTask, load_word_vectors
-    from polyspark.skipgram.uses import END
-    from polyspark.skipgram.vocabulary import Vocabulary
+    from polyspark.evaluation.gold.sets import read_gold_sets
+    from polyspark.models.index.uses import END
+    from polyspark.models.index.vocabulary import Vocabulary
+    from polyspark.models.paper2.training import TrainTask, load_word_vectors
     from polyspark.store.fingerprint import seed_for
     from polyspark.store.skipgram_records import IndexRecord, Trained
 

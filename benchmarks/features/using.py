@@ -71,8 +71,8 @@ def _tagging(location: str, corpus: Path, out: Path, only_encoder: bool) -> Call
     import pyarrow.parquet as pq
 
     from polyspark import open_run
+    from polyspark.pipeline.tagging.stage import tag_corpus
     from polyspark.senses.picking import picker_of
-    from polyspark.tagging.stage import tag_corpus
 
     run = open_run(location)
     run.disambiguate("They break it.", 5, 10, lemma="break")

@@ -13,7 +13,7 @@ import torch
 import transformers
 from sklearn.cluster import KMeans
 
-from polyspark.senses.wordnet import sense_count
+from polyspark.models.paper1.wordnet import sense_count
 
 from peers.encoders import BASE, load_peer
 from peers.loops import Reservoirs, conllu_loop

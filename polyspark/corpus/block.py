@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.compiled import inlined
+from polyspark.compute.compiling import inlined
+from polyspark.compute.simd_bytes import Bytes, room_for
 from polyspark.corpus.bytewise import read_number
 from polyspark.corpus.spans import Rows, Spans, Table
-from polyspark.corpus.wide import Bytes, room_for
 
 # A token's row holds three spans, each as start and end: its form in `text`, the others in `data`.
 FORM, LEMMA, TAG = 0, 2, 4

@@ -3,8 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled, inlined
-from polyspark.corpus.wide import SHORT, SLACK, Bytes, lowest_bit, matches, short_agreement, short_copy, short_matches
+from polyspark.compute.compiling import compiled, inlined
+from polyspark.compute.simd_bytes import (
+    SHORT,
+    SLACK,
+    Bytes,
+    lowest_bit,
+    matches,
+    short_agreement,
+    short_copy,
+    short_matches,
+)
 
 TAB, _NEWLINE, SPACE, HASH, AMPERSAND, SLASH, SEMICOLON, LESS, EQUALS, GREATER = b"\t\n #&/;<=>"
 _QUOTE, _APOSTROPHE, _ZERO, _NINE, _A, _F, _X = b"\"'09afx"

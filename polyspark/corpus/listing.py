@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pyarrow import fs
 
-from polyspark.config import Config, Corpus, PartOfSpeech
-from polyspark.corpus.formats import FORMATS
-from polyspark.corpus.raw_text import Layout, layout_of
-from polyspark.corpus.tagger import Tagger, find_tagger
+from polyspark.config.settings import Config, Corpus, PartOfSpeech
+from polyspark.corpus.formats.table import FORMATS
+from polyspark.corpus.formats.text import Layout, layout_of
+from polyspark.corpus.spacy_tagger import Tagger, find_tagger
 from polyspark.errors import PolysparkError
-from polyspark.files import COMPRESSED, absolute, parse_uri, stat, walk
+from polyspark.io.files import COMPRESSED, absolute, parse_uri, stat, walk
 from polyspark.languages.tagsets import WordClasses, word_classes
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_in_place, inlined
+from polyspark.compute.compiling import compiled_in_place, inlined
+from polyspark.compute.simd_bytes import Bytes, eight_bytes
 from polyspark.corpus.bytewise import mix
 from polyspark.corpus.spans import Spans, Table
-from polyspark.corpus.wide import Bytes, eight_bytes
 
 Integers = NDArray[np.int64]
 Slots = NDArray[np.uint64]  # an open hash table: the two halves of a key, and the string's number from 1

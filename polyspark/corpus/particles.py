@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled
+from polyspark.compute.compiling import compiled
+from polyspark.compute.simd_bytes import with_slack
 from polyspark.corpus.block import FINE_TAG, FIRST_TOKEN, FORM, HEAD, LEMMA, NO_HEAD, RELATION, TAG, Block
-from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import tag_memo
 from polyspark.corpus.spans import SEPARATOR, Rows
-from polyspark.corpus.wide import with_slack
-from polyspark.skipped import Skipped
+from polyspark.languages.lemmas import corpus_lemma, normal_form
+from polyspark.store.skipped import Skipped
 
 # What the clause rule needs to know of an STTS tag.
 _KINDS = ("PTKVZ", "VVFIN|VVIMP", "V[AM]FIN|VAIMP", "VVINF|VVPP", "KOUS|PREL.*|PW.*", r"\$[,.]", "KON", "PTKZU")

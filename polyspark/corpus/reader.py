@@ -5,19 +5,19 @@ from itertools import islice
 
 import numpy as np
 
-from polyspark.cancellation import check_cancelled
+from polyspark.compute.cancellation import check_cancelled
+from polyspark.compute.simd_bytes import SLACK, with_slack
 from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block, Output
-from polyspark.corpus.bnc import DEEPEST
 from polyspark.corpus.decoding import clean_chunks, no_sentence_end
-from polyspark.corpus.formats import FORMATS
+from polyspark.corpus.formats.bnc import DEEPEST
+from polyspark.corpus.formats.table import FORMATS
+from polyspark.corpus.formats.text import parquet_records, passages, stream_records
 from polyspark.corpus.particles import ParticleJoiner
-from polyspark.corpus.raw_text import parquet_records, passages, stream_records
 from polyspark.corpus.spans import Spans
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import SENTENCE_LIMIT, OpenFile
-from polyspark.corpus.wide import SLACK, with_slack
 from polyspark.errors import PolysparkError
-from polyspark.skipped import Skipped
+from polyspark.store.skipped import Skipped
 
 BLOCK_BYTES = 2 << 20
 MALFORMED_SHARE = 0.05

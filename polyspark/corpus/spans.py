@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_in_place
+from polyspark.compute.compiling import compiled_in_place
+from polyspark.compute.simd_bytes import Bytes, room_for, with_slack
 from polyspark.corpus.bytewise import copy
-from polyspark.corpus.wide import Bytes, room_for, with_slack
 
 Table = NDArray[np.int32]
 Rows = NDArray[np.integer]

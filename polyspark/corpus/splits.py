@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from polyspark.corpus.formats.text import parquet_size
 from polyspark.corpus.listing import CorpusFile
-from polyspark.corpus.raw_text import parquet_size
 from polyspark.engines.base import pack
-from polyspark.files import estimate_inflated_size
+from polyspark.io.files import estimate_inflated_size
 from polyspark.store.fingerprint import fingerprint
 
 SPLIT_BYTES = 64 << 20

@@ -4,9 +4,9 @@ from collections import deque
 from contextlib import ExitStack
 from typing import IO, Protocol
 
-from polyspark.cancellation import check_cancelled
+from polyspark.compute.cancellation import check_cancelled
 from polyspark.corpus.listing import CorpusFile
-from polyspark.files import open_bytes
+from polyspark.io.files import open_bytes
 
 SENTENCE_LIMIT = 16 << 20
 _LOOK_BACK = 3 * SENTENCE_LIMIT  # a search for a boundary reads at most twice the limit ahead

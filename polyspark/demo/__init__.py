@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from polyspark.config import Config
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
+from polyspark.config.settings import Config
 
 
 def demo_config(output: str, overrides: Sequence[str] = ()) -> Config:

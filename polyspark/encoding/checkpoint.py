@@ -8,9 +8,9 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from polyspark.config import Config
+from polyspark.config.settings import Config
 from polyspark.errors import PolysparkError
-from polyspark.files import absolute, named_errors
+from polyspark.io.files import absolute, named_errors
 from polyspark.languages.encoders import default_encoder
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder

@@ -3,7 +3,7 @@
 from polyspark.encoding.announcing import announce
 from polyspark.encoding.worker import EncodeTask, Reader, VerbWork, lacking_vectors
 from polyspark.engines.base import Engine, pack
-from polyspark.job import Job
+from polyspark.store.job import Job
 from polyspark.store.records import SampleRecord, Shard
 from polyspark.store.shards import Shelf, lacking_from
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.config import EncoderSettings
+from polyspark.config.settings import EncoderSettings
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.store.folder import RunFolder

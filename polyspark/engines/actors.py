@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from polyspark.config import Ray
+from polyspark.config.settings import Ray
 
 
 class Plan(NamedTuple):

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from joblib import cpu_count
 
-from polyspark.config import Config, Ray, Spark
+from polyspark.config.settings import Config, Ray, Spark
 from polyspark.engines.base import Engine
 from polyspark.engines.embedded import EmbeddedEngine
 from polyspark.engines.local_processes import ProcessEngine

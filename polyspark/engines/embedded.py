@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from threading import Event
 
-from polyspark.cancellation import cancelled
+from polyspark.compute.cancellation import cancelled
 from polyspark.engines.base import Result, Unit
 
 

@@ -16,7 +16,7 @@ import ray
 from ray._private import ray_constants
 from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
 
-from polyspark.config import Ray
+from polyspark.config.settings import Ray
 from polyspark.engines.actors import Plan, plan_actors
 from polyspark.engines.base import Result, Unit
 from polyspark.engines.environment import environment

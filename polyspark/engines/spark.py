@@ -17,7 +17,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import AccumulatorParam, SparkConf, SparkContext
 from pyspark.errors import PySparkException
 
-from polyspark.config import Spark
+from polyspark.config.settings import Spark
 from polyspark.engines.base import Result, Unit
 from polyspark.engines.environment import environment
 from polyspark.engines.processes import Offspring, keeping_signal_handlers

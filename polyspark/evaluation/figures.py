@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from polyspark.evaluation.lexicon import Lexicon
-from polyspark.senses.kmeans import unit_length
+from polyspark.clustering.kmeans import unit_length
+from polyspark.senses.lexicon import Lexicon
 
 QUANTILES = {"cosine_min": 0, "cosine_q1": 25, "cosine_median": 50, "cosine_q3": 75, "cosine_max": 100}
 

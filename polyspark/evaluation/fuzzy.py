@@ -4,10 +4,10 @@ import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
+from polyspark.clustering.centres import Vectors
+from polyspark.clustering.kmeans import KMeans
+from polyspark.compute.threads import map_threads
 from polyspark.evaluation.metrics import Membership, bcubed_f1
-from polyspark.parallel import map_threads
-from polyspark.senses.inducers import Vectors
-from polyspark.senses.kmeans import KMeans
 
 # With the usual 2, all centres run together in hundreds of dimensions.
 FUZZINESS = 1.1

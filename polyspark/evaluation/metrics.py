@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_sums
+from polyspark.compute.compiling import compiled_sums
 
 Membership = NDArray[np.float32]  # verbs by clusters, 0 or 1; float, so that overlaps are matrix products
 Scores = dict[str, float]

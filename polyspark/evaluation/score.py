@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from polyspark.errors import PolysparkError
-from polyspark.evaluation.gold import read_classes
+from polyspark.evaluation.gold.classes import read_classes
 from polyspark.evaluation.metrics import Scores, chance, membership, scores
-from polyspark.files import absolute
+from polyspark.io.files import absolute
 
 
 @dataclass(frozen=True)

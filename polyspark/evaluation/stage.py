@@ -9,28 +9,28 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from polyspark.adaptive.classes import SubstituteSpace
-from polyspark.config import Config
+from polyspark.classes.map import lay_out
+from polyspark.classes.neighbours import find_neighbours
+from polyspark.classes.substitute_space import SubstituteSpace
+from polyspark.config.settings import Config
 from polyspark.engines.choice import induction_engine, lazily
-from polyspark.evaluation.classes import SenseSpace, fuzzy_baseline, score_classes, subsets
 from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.figures import QUANTILES, sense_figures
-from polyspark.evaluation.gold import VerbClasses
-from polyspark.evaluation.gold_sets import GoldSets
-from polyspark.evaluation.lexicon import Lexicon
+from polyspark.evaluation.gold.classes import VerbClasses
+from polyspark.evaluation.gold.sets import GoldSets
 from polyspark.evaluation.metrics import Membership, membership
-from polyspark.evaluation.neighbours import find_neighbours
-from polyspark.evaluation.nonliteral import predict_nonliteral, score_nonliteral
-from polyspark.evaluation.plane import lay_out
 from polyspark.evaluation.results import Comparison, Result
-from polyspark.evaluation.senses import score_senses
-from polyspark.evaluation.similarity import predict_similarities, score_similarities
+from polyspark.evaluation.tasks.classes import SenseSpace, fuzzy_baseline, score_classes, subsets
+from polyspark.evaluation.tasks.nonliteral import predict_nonliteral, score_nonliteral
+from polyspark.evaluation.tasks.senses import score_senses
+from polyspark.evaluation.tasks.similarity import predict_similarities, score_similarities
 from polyspark.evaluation.uses import GoldUses
-from polyspark.job import Job
-from polyspark.skipped import Skipped
+from polyspark.senses.lexicon import Lexicon
 from polyspark.store.fingerprint import fingerprint, seed_for
+from polyspark.store.job import Job
 from polyspark.store.layouts import write_layout
 from polyspark.store.records import Classing, Coverage, EvaluationRecord, InductionRecord, Inventory, SampleRecord
+from polyspark.store.skipped import Skipped
 
 _VERSION = 3
 _TEXT, _NUMBER = pa.string(), pa.float64()

@@ -7,18 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.corpus.lemmas import normal_form
+from polyspark.clustering.kmeans import Labels
 from polyspark.encoding.announcing import announce
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
-from polyspark.evaluation.labelled import LabelledUses
-from polyspark.evaluation.lexicon import Lexicon
-from polyspark.evaluation.nonliteral import as_contexts, pick_by_word_vectors
-from polyspark.evaluation.senses import TaggedVerb
-from polyspark.evaluation.tagged import GOLD_CORPUS, SenseKey, TaggedCorpus
-from polyspark.job import Job
-from polyspark.senses.kmeans import Labels
+from polyspark.evaluation.gold.labelled import LabelledUses
+from polyspark.evaluation.gold.senses import GOLD_CORPUS, SenseKey, TaggedCorpus
+from polyspark.evaluation.tasks.nonliteral import as_contexts, pick_by_word_vectors
+from polyspark.evaluation.tasks.senses import TaggedVerb
+from polyspark.languages.lemmas import normal_form
+from polyspark.senses.lexicon import Lexicon
 from polyspark.senses.picking import Picker, PickTask, picker_of
+from polyspark.store.job import Job
 from polyspark.store.records import InductionRecord, SampleRecord
 from polyspark.store.shards import read_shards
 

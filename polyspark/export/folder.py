@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from polyspark.drafts import drafted, local_folder
 from polyspark.errors import PolysparkError
 from polyspark.export.choices import Format, Table
 from polyspark.export.formats import WRITERS, Writer
 from polyspark.export.tables import classes, concordances, senses
-from polyspark.files import named_errors
+from polyspark.io.files import named_errors
+from polyspark.io.whole_files import drafted, local_folder
 from polyspark.progress import Progress, silent
 from polyspark.run import Run
 from polyspark.store.records import Inventory

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.concordance import cut_texts
 from polyspark.run import Run
+from polyspark.senses.concordance import cut_texts
 from polyspark.store.records import Inventory, Shard
 from polyspark.store.senses import read_senses
 from polyspark.store.shards import read_shards

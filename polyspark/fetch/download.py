@@ -10,10 +10,10 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import urlopen
 
-from polyspark.drafts import drafted, local_folder
 from polyspark.errors import PolysparkError
 from polyspark.fetch.catalogue import GITHUB, DataSet, choose
-from polyspark.files import named_errors
+from polyspark.io.files import named_errors
+from polyspark.io.whole_files import drafted, local_folder
 
 _PAUSES = (1.0, 4.0)  # seconds, before each further attempt
 _SILENCE_SECONDS = 30

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from polyspark.config import Corpus, PartOfSpeech, TagSet
+from polyspark.config.settings import Corpus, PartOfSpeech, TagSet
 from polyspark.errors import PolysparkError
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from polyspark.run import Run
-from polyspark.skipped import Skipped
+from polyspark.store.skipped import Skipped
 
 THIN = 10  # a verb with fewer sampled contexts is listed as thin
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.concordance import cut_texts
 from polyspark.run import Run
+from polyspark.senses.concordance import cut_texts
 from polyspark.store.shards import read_shards
 
 _LINE = ["text", "start", "end", "particle_start", "particle_end", "corpus", "document"]

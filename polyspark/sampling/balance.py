@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from polyspark.engines.base import Engine, pack
-from polyspark.job import Job
 from polyspark.sampling.merge import write_sample
 from polyspark.store.folder import RunFolder
+from polyspark.store.job import Job
 from polyspark.store.records import Shard, VerbSample
 from polyspark.store.shards import read_shards
 

@@ -5,7 +5,7 @@ import posixpath
 import pyarrow as pa
 
 from polyspark.errors import PolysparkError, without_credentials
-from polyspark.job import Job
+from polyspark.store.job import Job
 from polyspark.store.records import Manifest, SampleRecord
 from polyspark.store.scan_records import Pool
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.cancellation import check_cancelled
-from polyspark.corpus.lemmas import normal_form
+from polyspark.compute.cancellation import check_cancelled
 from polyspark.corpus.spans import SEPARATOR
+from polyspark.languages.lemmas import normal_form
 from polyspark.sampling.pool import read_part, write_part
 from polyspark.sampling.reservoir import NO_CUTOFF, Reservoir, first_copies, with_reserve
 from polyspark.store.fingerprint import fingerprint

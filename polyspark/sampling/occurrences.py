@@ -10,19 +10,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled
+from polyspark.compute.compiling import compiled
+from polyspark.compute.simd_bytes import Bytes
 from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, TEXT_START, Block
 from polyspark.corpus.bytewise import mix
-from polyspark.corpus.lemmas import corpus_lemma, normal_form
 from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.spans import Rows, Table
 from polyspark.corpus.splits import Split
-from polyspark.corpus.wide import Bytes
 from polyspark.errors import PolysparkError
+from polyspark.languages.lemmas import corpus_lemma, normal_form
 from polyspark.sampling.cutoffs import Cutoffs
 from polyspark.sampling.reservoir import CANDIDATES, NO_CUTOFF
-from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import seed_for
+from polyspark.store.skipped import Skipped
 
 Integers = NDArray[np.int64]
 

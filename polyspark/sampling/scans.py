@@ -8,11 +8,11 @@ from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import Split, group_splits, split_files, text_bytes
 from polyspark.corpus.streams import OpenFile
 from polyspark.engines.base import Engine
-from polyspark.job import Job
 from polyspark.sampling.plausibility import check_first_block
 from polyspark.sampling.scan import Scanner
-from polyspark.skipped import Skipped
+from polyspark.store.job import Job
 from polyspark.store.scan_records import Part, PooledFile, ScanMarker
+from polyspark.store.skipped import Skipped
 
 
 @dataclass

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
-from polyspark.corpus.german import find_complex_verbs
 from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
-from polyspark.job import Job
+from polyspark.languages.german import find_complex_verbs
 from polyspark.sampling.balance import balance_samples
 from polyspark.sampling.losses import check_losses, read_listing, write_listing
 from polyspark.sampling.plausibility import no_verbs_error
 from polyspark.sampling.stratum import Stratum
 from polyspark.sampling.targets import TargetChoice
-from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
+from polyspark.store.job import Job
 from polyspark.store.records import SampleRecord
 from polyspark.store.scan_records import PooledFile
+from polyspark.store.skipped import Skipped
 
 
 class Sampling:

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import Engine, pack
-from polyspark.job import Job
 from polyspark.sampling.merge import Merger
 from polyspark.sampling.pool import known_cutoff, read_counts
 from polyspark.sampling.reservoir import NO_CUTOFF, with_reserve
 from polyspark.sampling.scan import Scanner
 from polyspark.sampling.scans import Scans, scan_files
 from polyspark.store.fingerprint import fingerprint
+from polyspark.store.job import Job
 from polyspark.store.records import VerbSample
 from polyspark.store.scan_records import Merged, Part, Pool, PooledFile
 

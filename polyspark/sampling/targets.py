@@ -3,10 +3,10 @@
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 
-from polyspark.config import Targets
-from polyspark.corpus.lemmas import normal_form
+from polyspark.config.settings import Targets
 from polyspark.errors import PolysparkError
-from polyspark.wordlists import read_rows
+from polyspark.io.tables import read_rows
+from polyspark.languages.lemmas import normal_form
 
 _HEADINGS = ("lemma", "lemmas", "lemmata", "infinitive", "targets", "verb", "verbs", "verben", "noun", "nouns", "words")
 _TITLE_ROWS = 5

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from joblib import cpu_count
 
-from polyspark.corpus.lemmas import normal_form
 from polyspark.errors import PolysparkError, did_you_mean
+from polyspark.languages.lemmas import normal_form
 from polyspark.languages.tagsets import WordClasses
+from polyspark.models.index.vocabulary import load_vocabulary
+from polyspark.models.index.words import CLASSES, word
 from polyspark.senses.picking import picker_of
-from polyspark.skipgram.vocabulary import load_vocabulary
-from polyspark.skipgram.words import CLASSES, word
 from polyspark.store.records import Inventory
 from polyspark.store.senses import Sense, read_senses
 from polyspark.store.skipgram_records import IndexRecord

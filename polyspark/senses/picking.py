@@ -8,15 +8,15 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from polyspark.adaptive.model import RULE, Adaptive
-from polyspark.adaptive.reading import SubstituteReader
-from polyspark.config import SKIPGRAM_MODELS, Config
+from polyspark.clustering.kmeans import Labels, nearest
+from polyspark.config.settings import SKIPGRAM_MODELS, Config
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.worker import EncoderSpec
 from polyspark.errors import PolysparkError
 from polyspark.languages.tagsets import WordClasses
-from polyspark.senses.kmeans import Labels, nearest
-from polyspark.skipgram.models import WordVectors, load_model
+from polyspark.models.adaptive.model import RULE, Adaptive
+from polyspark.models.adaptive.reading import SubstituteReader
+from polyspark.models.paper2.models import WordVectors, load_model
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import EncoderUse, InductionRecord, Inventory, Shard
 from polyspark.store.senses import sense_id

@@ -4,10 +4,7 @@ from contextlib import closing
 
 import pyarrow.compute as pc
 
-from polyspark.adaptive.model import Adaptive
-from polyspark.adaptive.reading import SubstituteReader
-from polyspark.adaptive.words import check_language
-from polyspark.config import ENCODER_MODELS, SKIPGRAM_MODELS, TOKEN_VECTOR_MODELS, ModelName
+from polyspark.config.settings import ENCODER_MODELS, SKIPGRAM_MODELS, TOKEN_VECTOR_MODELS, ModelName
 from polyspark.encoding.announcing import announce
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.encoding.stage import Encoding, Vectors
@@ -15,18 +12,21 @@ from polyspark.encoding.worker import EncoderSpec
 from polyspark.engines.base import Engine, pack
 from polyspark.engines.choice import induction_engine
 from polyspark.errors import PolysparkError
-from polyspark.job import Job
+from polyspark.models.adaptive.model import Adaptive
+from polyspark.models.adaptive.reading import SubstituteReader
+from polyspark.models.adaptive.words import check_language
+from polyspark.models.paper1.models import SenseModel, build_paper1_model, mpro_method, settings_of
+from polyspark.models.paper1.wordnet import sense_count
+from polyspark.models.paper2.models import WordVectors
+from polyspark.models.paper2.stage import SkipGramModels, model_key, trainings
 from polyspark.senses.lineage import number_senses
-from polyspark.senses.models import SenseModel, build_paper1_model, mpro_method, settings_of
-from polyspark.senses.wordnet import sense_count
 from polyspark.senses.worker import InduceTask, VerbInput
-from polyspark.skipgram.models import WordVectors
-from polyspark.skipgram.stage import SkipGramModels, model_key, trainings
-from polyspark.skipped import Skipped
 from polyspark.store.fingerprint import fingerprint
+from polyspark.store.job import Job
 from polyspark.store.records import TRAINED, EncoderUse, InductionRecord, Inventory, SampleRecord
 from polyspark.store.shards import Shelf, read_shards
 from polyspark.store.skipgram_records import IndexRecord
+from polyspark.store.skipped import Skipped
 
 _VERSION = 2
 _CONTEXTS_PER_CLUSTERING = 50_000

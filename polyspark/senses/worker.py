@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from polyspark.senses.kmeans import Labels
-from polyspark.senses.models import SenseModel, Senses, Verb
+from polyspark.clustering.kmeans import Labels
+from polyspark.models.paper1.models import SenseModel, Senses, Verb
 from polyspark.store.records import EncoderUse, Shard
 from polyspark.store.shards import Shelf, read_ids, read_shards, to_column
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from polyspark.files import walk
+from polyspark.io.files import walk
 from polyspark.store.folder import Record, RunFolder
 from polyspark.store.records import (
     MANIFEST,

@@ -17,9 +17,9 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 from pydantic import BaseModel, ValidationError
 
-from polyspark.drafts import draft_name, drafted
 from polyspark.errors import PolysparkError, StoredFileError, without_credentials
-from polyspark.files import absolute, locate, named_errors, walk
+from polyspark.io.files import absolute, locate, named_errors, walk
+from polyspark.io.whole_files import draft_name, drafted
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import MANIFEST
 

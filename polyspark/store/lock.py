@@ -11,7 +11,7 @@ from threading import Event, Lock, Thread
 from filelock import FileLock, Timeout
 
 from polyspark.errors import PolysparkError
-from polyspark.files import named_errors, parse_uri
+from polyspark.io.files import named_errors, parse_uri
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import MANIFEST
 from polyspark.store.versioned import Version, VersionedStore, versioned_store

@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
-from polyspark.corpus.german import ComplexVerb
-from polyspark.skipped import Skipped
+from polyspark.languages.german import ComplexVerb
+from polyspark.store.skipped import Skipped
 
 Stage = Literal["sample", "induce", "evaluate"]
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from polyspark.skipped import Skipped
 from polyspark.store.records import Needs, VerbSample
+from polyspark.store.skipped import Skipped
 
 
 class Part(NamedTuple):

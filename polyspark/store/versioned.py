@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from polyspark.errors import PolysparkError
-from polyspark.files import Uri, parse_uri
+from polyspark.io.files import Uri, parse_uri
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder
 

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from polyspark import PolysparkError
-from polyspark.corpus.raw_text import passages
+from polyspark.corpus.formats.text import passages
 
 from corpora import as_conllu, generate
 from running import counts_of, sample, uses_of

@@ -12,12 +12,12 @@ import smart_open
 from lxml import etree
 
 from polyspark import PolysparkError
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
 from polyspark.corpus import reader
 from polyspark.corpus.listing import list_files
 from polyspark.corpus.splits import split_files
 from polyspark.corpus.streams import OpenFile
-from polyspark.skipped import Skipped
+from polyspark.store.skipped import Skipped
 
 from corpora import WRITERS, conllu, conllu_line, generate, occurrences
 from running import counts_of, sample, settings_for, uses_of

@@ -10,7 +10,7 @@ import yaml
 from ray.autoscaler._private.aws.config import _configure_from_network_interfaces
 from ray.autoscaler._private.util import prepare_config, validate_config
 
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
 
 from running import ROOT, settings_for
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+from polyspark.compute.simd_floats import load, total
 from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.linear import Int8Linear
 from polyspark.encoding.int8.sums import Sums
 from polyspark.encoding.linear import fast_precisions
-from polyspark.lanes import load, total
 
 needs_int8 = pytest.mark.skipif("int8" not in fast_precisions(torch.device("cpu")), reason="no 8-bit dot product")
 

@@ -14,9 +14,9 @@ import numpy as np
 import psutil
 
 from polyspark import open_run
-from polyspark.config_file import load_config
+from polyspark.config.file import load_config
 from polyspark.engines.processes import is_alive
-from polyspark.pipeline import run_pipeline
+from polyspark.pipeline.stages import run_pipeline
 from polyspark.store.shards import to_matrix
 
 from running import ROOT, TINY, settings_for, write_config

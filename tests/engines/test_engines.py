@@ -12,8 +12,8 @@ import pytest
 from engines.faults import ENCODER, eventually
 
 from polyspark import PolysparkError
-from polyspark.config import Ray, Spark
-from polyspark.config_file import build_config
+from polyspark.config.file import build_config
+from polyspark.config.settings import Ray, Spark
 from polyspark.engines.actors import plan_actors
 from polyspark.engines.processes import is_alive
 from polyspark.engines.ray import RayEngine

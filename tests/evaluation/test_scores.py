@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from polyspark import PolysparkError
-from polyspark.evaluation.gold import read_classes
+from polyspark.evaluation.gold.classes import read_classes
 from polyspark.evaluation.metrics import chance, membership, scores
 
 from running import DEMO, cli, run

@@ -10,7 +10,7 @@ from sklearn import metrics
 from polyspark import PolysparkError
 from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.metrics import scores
-from polyspark.evaluation.senses import agreement
+from polyspark.evaluation.tasks.senses import agreement
 
 from corpora import conllu
 from running import run

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from polyspark import PolysparkError, open_run
-from polyspark.config_file import build_config
-from polyspark.pipeline import run_pipeline
+from polyspark.config.file import build_config
+from polyspark.pipeline.stages import run_pipeline
 from polyspark.store.contents import Contents, file_of
 from polyspark.store.folder import RunFolder
 from polyspark.store.garbage import collect_garbage

@@ -5,10 +5,10 @@ Sixteen queries lie side by side in the lanes, so their softmax needs no step ac
 
 import math
 
-from polyspark.compiled import compiled_in_place, inlined
+from polyspark.compute.compiling import compiled_in_place, inlined
+from polyspark.compute.simd_floats import LANES, fitted, larger, load, polynomial, power_of_two, rounded, spread, store
+from polyspark.compute.small_products import TILE, multiply_tile
 from polyspark.encoding.int8.rounding import Floats, Places, aligned
-from polyspark.lanes import LANES, fitted, larger, load, polynomial, power_of_two, rounded, spread, store
-from polyspark.tiles import TILE, multiply_tile
 
 _POWER = fitted(lambda t: 2 ** (t / 2), degree=5)
 

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_in_place
+from polyspark.compute.compiling import compiled_in_place
+from polyspark.compute.simd_floats import LANES
 from polyspark.encoding.int8.rounding import FINER, ZERO, Floats, Places, Rounded
 from polyspark.encoding.int8.sums import Sums
-from polyspark.lanes import LANES
 
 
 def fits_int8(head_size: int, *widths: int) -> bool:

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from polyspark.compiled import compiled_in_place, inlined
-from polyspark.lanes import LANES, absolute, hadamard, larger, largest, load, rounded, spread, store
+from polyspark.compute.compiling import compiled_in_place, inlined
+from polyspark.compute.simd_floats import LANES, absolute, hadamard, larger, largest, load, rounded, spread, store
 
 Floats = NDArray[np.float32]
 Places = NDArray[np.int64]

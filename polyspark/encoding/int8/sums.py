@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from polyspark.compiled import compiled_in_place, inlined
+from polyspark.compute.compiling import compiled_in_place, inlined
+from polyspark.compute.simd_floats import LANES, Lanes, absolute, fitted, larger, load, polynomial, spread, store, total
 from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.attention import attend
 from polyspark.encoding.int8.rounding import Floats, Places, Rounded, put, round_row
-from polyspark.lanes import LANES, Lanes, absolute, fitted, larger, load, polynomial, spread, store, total
 
 # gelu(x) = max(x, 0) - dip(|x|), where the dip is gone beyond _REACH. The fit is within 0.00003.
 _REACH = 4.5

@@ -1,0 +1,71 @@
+"""BIRCH (Zhang et al. 1996), with a threshold relative to the data's spread and a cap on the clusters.
+
+One verb's subclusters fit in a single node, so there is no tree to descend. As in the original, the
+threshold rises when they outgrow their room, and an agglomerative phase joins them at the end.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.clustering.kmeans import Doubles, Labels, by_size, means
+from polyspark.compute.compiling import compiled, compiled_sums
+
+_MOST_SUBCLUSTERS = 512
+_GROWTH = 1.1
+
+
+def birch(points: NDArray[np.float32], threshold: float, most: int) -> Labels:
+    """`threshold` is a subcluster's greatest radius, as a share of the radius of all the points."""
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    spread = np.sqrt(np.square(centred).sum(axis=1).mean())
+    points = (centred / (spread or 1)).astype(np.float32)
+    while not len(labels := _subclusters(points, threshold)):
+        threshold *= _GROWTH
+    centres = means(points, labels).astype(np.float64)
+    return by_size(_ward(centres @ centres.T, np.bincount(labels).astype(np.float64), most)[labels])
+
+
+@compiled_sums
+def _subclusters(points: NDArray[np.float32], threshold: float) -> Labels:
+    """Each point joins the nearest subcluster if that stays within the threshold. Empty if there are too many."""
+    centres = np.empty((_MOST_SUBCLUSTERS, points.shape[1]), np.float32)
+    sizes, scatters = np.zeros(_MOST_SUBCLUSTERS), np.zeros(_MOST_SUBCLUSTERS)
+    labels, count = np.empty(len(points), np.int64), 0
+    for i in range(len(points)):
+        best, least = 0, np.inf
+        for c in range(count):
+            distance = np.float32(0)
+            for d in range(points.shape[1]):
+                distance += (points[i, d] - centres[c, d]) ** 2
+            if distance < least:
+                best, least = c, float(distance)
+        scatter = scatters[best] + least * sizes[best] / (sizes[best] + 1)
+        if not count or scatter > threshold**2 * (sizes[best] + 1):
+            if count == _MOST_SUBCLUSTERS:
+                return labels[:0]
+            best, scatter, count = count, 0.0, count + 1
+            centres[best] = points[i]
+        labels[i], scatters[best] = best, scatter
+        sizes[best] += 1
+        centres[best] += (points[i] - centres[best]) / np.float32(sizes[best])
+    return labels
+
+
+@compiled
+def _ward(gram: Doubles, sizes: Doubles, most: int) -> Labels:
+    """Join the two clusters that add the least scatter, until `most` are left. `gram` is that of their centres."""
+    labels = np.arange(len(gram))
+    for _ in range(len(gram) - most):
+        a, b, least = 0, 0, np.inf
+        alive = np.flatnonzero(sizes)
+        for n, i in enumerate(alive):
+            for j in alive[:n]:
+                cost = sizes[i] * sizes[j] / (sizes[i] + sizes[j]) * (gram[i, i] + gram[j, j] - 2 * gram[i, j])
+                if cost < least:
+                    a, b, least = int(j), int(i), cost
+        share = sizes[b] / (sizes[a] + sizes[b])
+        gram[a] += share * (gram[b] - gram[a])
+        gram[:, a] += share * (gram[:, b] - gram[:, a])
+        sizes[a], sizes[b] = sizes[a] + sizes[b], 0
+        labels[labels == b] = a
+    return labels

@@ -1,0 +1,1 @@
+"""What makes loops fast: compiling with numba, vector instructions and threads."""

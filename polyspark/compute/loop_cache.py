@@ -1,0 +1,65 @@
+"""Chooses where numba keeps a module's compiled loops.
+
+Left alone, numba fails where it cannot write, and notices a change only in a loop's own file, although the helpers and
+constants of other files are compiled into it too.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"(?m)^from polyspark\.([\w.]+) import")
+
+
+@cache
+def cache_folder(module_file: str) -> Path | None:
+    """Return a folder that is named by the source of the module and of all it imports; None if none is writable."""
+    root = _writable_root()
+    if root is None:
+        return None
+    digest, files = hashlib.blake2b(digest_size=8), [Path(module_file)]
+    for file in files:
+        source, imported = _read(file)
+        digest.update(source)
+        files += [each for each in imported if each not in files]
+    return root / f"polyspark-loops-{digest.hexdigest()}"
+
+
+@cache
+def _read(file: Path) -> tuple[bytes, list[Path]]:
+    """Return a module's source, and the files of this package that it imports at its top level."""
+    source = file.read_bytes() if file.is_file() else b""
+    names = dict.fromkeys(name.decode() for name in _IMPORT.findall(source))
+    return source, [_PACKAGE / f"{name.replace('.', '/')}.py" for name in names]
+
+
+@cache
+def _writable_root() -> Path | None:
+    chosen = [Path(os.environ["NUMBA_CACHE_DIR"]).absolute()] if os.environ.get("NUMBA_CACHE_DIR") else []
+    for folder in [*chosen, _PACKAGE / "__pycache__", platformdirs.user_cache_path("polyspark")]:
+        if folder.is_absolute() and _is_writable(folder):
+            return folder
+    with suppress(OSError, AttributeError):  # there may be no temporary folder, and Windows has no user ids
+        folder = Path(tempfile.gettempdir(), f"polyspark-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        # The cache holds code, so nobody else may have put it there.
+        is_private = folder.lstat().st_uid == os.getuid() and not folder.lstat().st_mode & 0o077
+        if is_private and _is_writable(folder):
+            return folder
+    return None
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True

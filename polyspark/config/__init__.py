@@ -1,0 +1,1 @@
+"""A run's settings, and the file that they are read from."""

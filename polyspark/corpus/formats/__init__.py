@@ -1,0 +1,1 @@
+"""The corpus formats, a file for each."""

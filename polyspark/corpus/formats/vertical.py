@@ -1,0 +1,136 @@
+"""Vertical files, such as DECOW: a token a line, tab-separated, between <s> and </s>."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polyspark.compute.compiling import compiled, compiled_in_place, inlined
+from polyspark.compute.simd_bytes import Bytes
+from polyspark.config.settings import Corpus
+from polyspark.corpus.block import (
+    FINE_TAG,
+    FIRST_TOKEN,
+    FORM,
+    HEAD,
+    INHERITED,
+    LEMMA,
+    NO_HEAD,
+    RELATION,
+    TAG,
+    Output,
+    Scan,
+    end_sentence,
+    set_head,
+    set_span,
+)
+from polyspark.corpus.bytewise import (
+    GREATER,
+    LESS,
+    SLASH,
+    SPACE,
+    TAB,
+    byte_at,
+    copy,
+    equals,
+    find_byte,
+    literal,
+    name_end,
+    next_attribute,
+    read_number,
+    split_line,
+    trim,
+)
+
+_S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
+
+
+def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
+    names = ("word", "lemma", "pos", "index", "head", "deprel")
+    columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
+    return _scan(data, np.empty(columns.max() + 2, np.intp), columns, output)
+
+
+@compiled
+def _attribute(data: Bytes, at: int, end: int, wanted: Bytes, default: tuple[int, int]) -> tuple[int, int]:
+    while True:
+        name, stop, value, value_end = next_attribute(data, at, end)
+        if name == stop:
+            return default
+        if equals(data, name, stop, wanted):
+            return value, value_end
+        at = value_end + 1
+
+
+@inlined
+def _field(data: Bytes, line: int, ends: NDArray[np.intp], column: int) -> tuple[int, int]:
+    return trim(data, ends[np.uintp(column - 1)] + 1 if column else line, ends[np.uintp(column)])
+
+
+@inlined
+def _is_markup(data: Bytes, start: int, end: int) -> bool:
+    """Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket."""
+    tab = find_byte(data, start, end, TAB)
+    return tab == end or data[tab - 1] == GREATER
+
+
+@compiled_in_place
+def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output: Output) -> Scan:
+    text, tokens, sentences = output
+    word, lemma, tag, index, head, relation = columns
+    count = token = size = consumed = malformed = outside = 0
+    first_malformed = bad_line = -1
+    document = source = (INHERITED, INHERITED)
+    in_sentence = space_due = False
+
+    line = 0
+    while True:
+        tabs, line_end = split_line(data, line, ends)
+        if line_end >= len(data):
+            break
+        start, end = trim(data, line, line_end)
+        if start == end:
+            pass
+        elif byte_at(data, start) == LESS and _is_markup(data, start, end):
+            closing = data[start + 1] == SLASH
+            name = start + 1 + closing
+            stop = name_end(data, name, end)
+            if equals(data, name, stop, _S):
+                if in_sentence:
+                    if bad_line >= 0 or not closing:
+                        first_malformed = first_malformed if malformed else bad_line if bad_line >= 0 else start
+                        malformed += 1
+                    keep = closing and bad_line < 0
+                    count, token, size = end_sentence(sentences, count, token, size, source, keep)
+                    consumed = line
+                in_sentence, space_due, bad_line = not closing and data[end - 2] != SLASH, False, -1
+                # A shuffled corpus has no documents; its sentences name their page.
+                source = _attribute(data, stop, end, _URL, document)
+            elif equals(data, name, stop, _GLUE):
+                space_due = False
+            elif not in_sentence and (equals(data, name, stop, _DOC) or equals(data, name, stop, _TEXT)):
+                document = _attribute(data, stop, end, _ID, _attribute(data, stop, end, _URL, (0, 0)))
+        elif not in_sentence:
+            outside += 1
+        elif tabs < len(ends) - 2:
+            bad_line = start if bad_line < 0 else bad_line
+        else:
+            text[np.uintp(size)] = SPACE
+            form, form_end = _field(data, line, ends, word)
+            begin = size + space_due
+            size = copy(data, form, form_end, text, begin, True)
+            set_span(tokens, token, FORM, (begin, size))
+            set_span(tokens, token, LEMMA, _field(data, line, ends, lemma))
+            set_span(tokens, token, TAG, _field(data, line, ends, tag))
+            if tokens.shape[1] > HEAD:
+                set_span(tokens, token, FINE_TAG, _field(data, line, ends, tag))
+                set_span(tokens, token, RELATION, _field(data, line, ends, relation) if relation >= 0 else (0, 0))
+                tokens[token, HEAD] = NO_HEAD
+                if head >= 0:
+                    number = token - sentences[count, FIRST_TOKEN] + 1
+                    if index >= 0:
+                        number = read_number(data, _field(data, line, ends, index)[0])[0]
+                    set_head(tokens, token, data, _field(data, line, ends, head)[0], number)
+            token, space_due = token + 1, True
+        line = line_end + 1
+        if not in_sentence:
+            consumed = line
+    return Scan(count, consumed, malformed, first_malformed, outside, document, 0)

@@ -1,0 +1,85 @@
+"""Tags raw text with spaCy, and writes it as CoNLL-U for the usual reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from polyspark.config.settings import Corpus
+from polyspark.errors import PolysparkError
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+_TEXTS_PER_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Tagger:
+    pipeline: str  # a package or a folder
+    version: str
+
+    def conllu(self, texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+        """From each text and the name of its document. The texts have single spaces for all white space."""
+        current = None
+        for tagged, document in _load(self).pipe(texts, as_tuples=True, batch_size=_TEXTS_PER_BATCH):
+            if not (tagged.has_annotation("POS") and tagged.has_annotation("LEMMA")):
+                raise PolysparkError(f"tagger: the pipeline {self.pipeline} gives no parts of speech or no lemmas")
+            yield (f"# newdoc id = {document}\n" if document != current else "") + _sentences(tagged)
+            current = document
+
+
+def find_tagger(corpus: Corpus, language: str) -> Tagger:
+    """Without importing spaCy, which takes seconds."""
+    if find_spec("spacy") is None:
+        raise PolysparkError(
+            f"corpus {corpus.name}: raw text needs spaCy: install polyspark with its extra, as in pip install '.[text]'"
+        )
+    name = corpus.tagger or f"{language}_core_{'web' if language in ('en', 'zh') else 'news'}_sm"
+    if (description := Path(name, "meta.json")).is_file():
+        return Tagger(str(Path(name).absolute()), str(description.stat().st_mtime_ns))
+    try:
+        return Tagger(name, metadata.version(name))
+    except metadata.PackageNotFoundError as error:
+        raise PolysparkError(
+            f"corpus {corpus.name}: the spaCy pipeline {name} is not installed; "
+            f"get it with `python -m spacy download {name}`, or name another as the corpus's tagger"
+        ) from error
+
+
+@lru_cache(maxsize=1)
+def _load(tagger: Tagger) -> Language:
+    import spacy
+
+    try:
+        nlp = spacy.load(tagger.pipeline, exclude=["ner"])
+    except (OSError, ValueError) as error:
+        raise PolysparkError(f"tagger: cannot load {tagger.pipeline}: {' '.join(str(error).split())}") from error
+    # Only German particles need the parser; its sentence ends come much cheaper from `senter`.
+    if "senter" in nlp.disabled and "parser" in nlp.pipe_names and nlp.lang != "de":
+        nlp.disable_pipe("parser")
+        nlp.enable_pipe("senter")
+    elif not {"senter", "parser", "sentencizer"} & set(nlp.pipe_names):
+        nlp.add_pipe("sentencizer")
+    return nlp
+
+
+def _sentences(tagged: Doc) -> str:
+    lines = []
+    for sentence in tagged.sents:
+        lines.append(f"# text = {sentence.text}\n")
+        for number, token in enumerate(sentence, 1):
+            head = (token.head.i - sentence.start + 1) * (token.head != token) if token.dep_ else "_"
+            misc = "_" if token.whitespace_ or token.i + 1 == len(tagged) else "SpaceAfter=No"
+            lines.append(
+                f"{number}\t{token.text}\t{token.lemma_ or '_'}\t{token.pos_ or 'X'}\t{token.tag_ or '_'}\t_"
+                f"\t{head}\t{token.dep_ or '_'}\t_\t{misc}\n"
+            )
+        lines.append("\n")
+    return "".join(lines)

@@ -1,0 +1,1 @@
+"""Readers of gold data, a file for each kind."""

@@ -1,0 +1,1 @@
+"""Files, URIs and small tables, on disk or in an object store."""

@@ -1,0 +1,1 @@
+"""The ways to find a verb's senses, all behind one interface."""

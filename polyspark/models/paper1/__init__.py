@@ -1,0 +1,1 @@
+"""The models of Soper and Koenig: senses from BERT, and four single-vector baselines."""

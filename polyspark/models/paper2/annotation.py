@@ -1,0 +1,168 @@
+"""Annotate, then retrain: a rule is fitted to each verb's sample, and labels all its uses in the corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from polyspark.clustering.centres import Method, fit_centres
+from polyspark.clustering.kmeans import Labels, nearest, unit_length
+from polyspark.compute.threads import map_threads
+from polyspark.config.settings import SenseSettings
+from polyspark.models.index.uses import DECAYING, WHOLE_SENTENCE, Floats, Ids, Uses, context_means
+from polyspark.models.index.vocabulary import load_vocabulary
+from polyspark.models.paper2 import hdp
+from polyspark.models.paper2.training import load_word_vectors
+from polyspark.store.fingerprint import seed_for
+from polyspark.store.folder import RunFolder
+from polyspark.store.records import Shard
+from polyspark.store.shards import Shelf, read_shards
+from polyspark.store.skipgram_records import IndexRecord, TokenShard
+
+_USES_AT_ONCE = 8192
+
+
+class Rule(NamedTuple):
+    words: Ids  # for HDP
+    values: Floats  # cluster centres, or HDP's topics
+
+    def to_table(self, labels: Labels) -> pa.Table:
+        """With the labels of the verb's sample."""
+        columns = {"words": self.words, "values": self.values.ravel(), "labels": labels}
+        return pa.table({name: pa.array([values]) for name, values in columns.items()} | {"rows": [len(self.values)]})
+
+    @classmethod
+    def from_table(cls, table: pa.Table) -> "Rule":
+        words, values = (table[name][0].values.to_numpy().copy() for name in ("words", "values"))
+        return cls(words, values.reshape(table["rows"][0].as_py(), -1))
+
+
+@dataclass(frozen=True)
+class Annotator:
+    """The models that look at the same uses share their features."""
+
+    folder: RunFolder
+    index: IndexRecord
+    word_vectors: str | None  # from plain skip-gram; HDP needs none
+
+    def fit(self, models: Sequence[str], uses: Uses, settings: SenseSettings, seed: int) -> dict[str, Rule]:
+        uses = Uses(uses.tokens, uses.positions[: settings.fit_contexts])
+        features, rules = self._features(models, uses), {}
+        for model in models:
+            if model == "hdp":
+                rules[model] = Rule(*hdp.fit_topics(uses, self._vocabulary_size, settings.most, seed))
+                continue
+            method, kind = model.split("-")
+            points = features[kind][features[kind].any(axis=1)]
+            centres = fit_centres(cast(Method, method), points, settings, seed) if len(points) else features[kind][:1]
+            rules[model] = Rule(np.zeros(0, np.int32), centres)
+        return rules
+
+    def label(self, rules: dict[str, Rule], uses: Uses) -> dict[str, Labels]:
+        features, labels = self._features(list(rules), uses), {}
+        for model, rule in rules.items():
+            if model == "hdp":
+                labels[model] = hdp.top_topics(uses, self._vocabulary_size, *rule)
+            else:  # a use without features, such as a sentence without a noun, gets the commonest sense
+                points = features[model.split("-")[1]]
+                labels[model] = nearest(points, rule.values) * points.any(axis=1)
+        return labels
+
+    def _features(self, models: Sequence[str], uses: Uses) -> dict[str, Floats]:
+        features = {}
+        for kind in {model.split("-")[1] for model in models if model != "hdp"}:
+            assert self.word_vectors is not None
+            vectors = load_word_vectors(self.folder, self.word_vectors)
+            weights = WHOLE_SENTENCE if kind == "nn" else DECAYING
+            # The length of a mean tells how many words went into it, not what they mean.
+            features[kind] = unit_length(context_means(vectors, uses, self._counted[kind], weights))
+        return features
+
+    @cached_property
+    def _counted(self) -> dict[str, NDArray[np.bool_]]:
+        vocabulary = load_vocabulary(self.folder, self.index.vocabulary)
+        return {"nn": vocabulary.of_class("NOUN"), "w10exp": np.ones(len(vocabulary.counts), bool)}
+
+    @property
+    def _vocabulary_size(self) -> int:
+        return len(self._counted["nn"])
+
+
+@dataclass(frozen=True)
+class FitTask:
+    annotator: Annotator
+    shelves: dict[str, Shelf]  # by model
+    verbs: dict[str, Shard]
+    settings: SenseSettings
+    seed: int
+    threads: int
+
+    def __str__(self) -> str:
+        return f"fitting {', '.join(self.verbs)}"
+
+    def run(self) -> None:
+        folder, index = self.annotator.folder, self.annotator.index
+        folder.check_from_worker()
+        vocabulary = load_vocabulary(folder, index.vocabulary)
+
+        def fit(lemma: str) -> dict[str, pa.Table]:
+            uses = vocabulary.uses(self.verbs[lemma], index.word_classes)
+            rules = self.annotator.fit(list(self.shelves), uses, self.settings, seed_for(self.seed, lemma))
+            return {model: rules[model].to_table(labels) for model, labels in self.annotator.label(rules, uses).items()}
+
+        fitted = dict(zip(self.verbs, map_threads(fit, self.verbs, self.threads), strict=True))
+        for model, shelf in self.shelves.items():
+            shelf.put({lemma: tables[model] for lemma, tables in fitted.items()})
+
+
+@dataclass(frozen=True)
+class LabelTask:
+    annotator: Annotator
+    rules: dict[str, dict[str, Shard]]  # by model and lemma
+    shards: list[TokenShard]
+    most_senses: int
+    threads: int
+
+    def __str__(self) -> str:
+        return f"labelling {len(self.shards)} shards of the index"
+
+    def run(self) -> tuple[dict[str, str], dict[str, NDArray[np.int64]]]:
+        """A file of labels for each shard, and for each model the counts of targets by senses."""
+        folder = self.annotator.folder
+        folder.check_from_worker()
+        vocabulary = load_vocabulary(folder, self.annotator.index.vocabulary)
+        rules: dict[str, dict[str, Rule]] = {lemma: {} for lemma in vocabulary.lemmas}
+        for model, shards in self.rules.items():
+            for lemma, table in zip(
+                shards, read_shards(folder, shards.values(), ["words", "values", "rows"]), strict=True
+            ):
+                rules[lemma][model] = Rule.from_table(table)
+
+        def label(shard: TokenShard) -> tuple[Ids, dict[str, NDArray[np.uint8]]]:
+            tokens = np.concatenate(list(vocabulary.pieces(shard)))
+            positions = np.flatnonzero(vocabulary.target_of[tokens] >= 0)
+            targets = vocabulary.target_of[tokens[positions]]
+            labels = {model: np.zeros(len(positions), np.uint8) for model in self.rules}
+            for group in _same_target(targets):
+                own = rules[vocabulary.lemmas[targets[group[0]]]]
+                for model, found in self.annotator.label(own, Uses(tokens, positions[group])).items():
+                    labels[model][group] = found
+            return targets, labels
+
+        files = {}
+        counts = {model: np.zeros((len(rules), self.most_senses), np.int64) for model in self.rules}
+        for shard, (targets, labels) in zip(self.shards, map_threads(label, self.shards, self.threads), strict=True):
+            files[shard.tokens] = folder.write_table("skipgram/labels", pa.table(labels))
+            for model, senses in labels.items():
+                np.add.at(counts[model], (targets, senses), 1)
+        return files, counts
+
+
+def _same_target(targets: Ids) -> Iterator[NDArray[np.intp]]:
+    order = np.argsort(targets, kind="stable")
+    for group in np.split(order, np.flatnonzero(np.diff(targets[order])) + 1):
+        yield from (group[start : start + _USES_AT_ONCE] for start in range(0, len(group), _USES_AT_ONCE))

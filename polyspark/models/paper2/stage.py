@@ -1,0 +1,169 @@
+"""Plans paper 2's models: each piece of shared work is done once, and independent trainings run side by side.
+
+index ─┬─ sgns ─┬─ whispers
+       │        └─ fit x-means and BIRCH ─┬─ label the corpus ─ retrain
+       ├─ fit HDP ────────────────────────┘
+       └─ np-mssg, crp
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from polyspark.config.settings import ANNOTATING_MODELS, Config
+from polyspark.engines.base import Engine, pack
+from polyspark.models.index.vocabulary import load_vocabulary
+from polyspark.models.paper2.annotation import Annotator, FitTask, LabelTask
+from polyspark.models.paper2.models import JOINT, REACH, RULES, WordVectors, load_model
+from polyspark.models.paper2.training import Labelling, TrainTask
+from polyspark.models.paper2.whispers import ReachTask
+from polyspark.store.fingerprint import fingerprint
+from polyspark.store.job import Job
+from polyspark.store.records import TRAINED, SampleRecord, Shard
+from polyspark.store.shards import Shelf, lacking_from
+from polyspark.store.skipgram_records import IndexRecord, Reach, Trained
+
+_VERSION = 1
+_CONTEXTS_PER_FIT = 25_000  # for each thread
+_TOKENS_PER_LABELLING = 200_000_000
+_WORDS_PER_REACH = 8192
+
+
+def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
+    """All that the model's vectors depend on. `index` is the name of its record."""
+    senses = config.senses
+    own: list[object] = [] if model == "sgns" else [senses.most]
+    if model in JOINT:
+        own.append(_novelty(model, config))
+    elif model in ANNOTATING_MODELS:
+        own += [senses.fit_contexts, "birch" in model and senses.birch_threshold]
+        own.append([verb.shard.file for verb in sample.verbs.values()])
+    repeatable = config.skipgram.threads == 1
+    settings = config.skipgram.model_dump(exclude={"threads"})
+    return fingerprint(_VERSION, model, index, config.seed, settings, repeatable, own)
+
+
+def trainings(config: Config, index: str, sample: SampleRecord, models: Sequence[str]) -> dict[str, str]:
+    """The folder of each training that the models rest on."""
+    needs_vectors = any(name not in (*JOINT, "hdp") for name in models)
+    names = [*["sgns"] * needs_vectors, *(name for name in models if name != "whispers")]
+    return {name: f"skipgram/{name}-{model_key(name, config, index, sample)}" for name in names}
+
+
+def _novelty(model: str, config: Config) -> float:
+    return config.senses.mssg_lambda if model == "np-mssg" else config.senses.crp_gamma
+
+
+class SkipGramModels:
+    def __init__(self, job: Job, engine: Engine, index: IndexRecord, sample: SampleRecord) -> None:
+        self._job, self._engine, self._index, self._sample = job, engine, index, sample
+
+    def build(self, names: Sequence[str]) -> dict[str, WordVectors]:
+        """Trains what has not been trained."""
+        annotating = [name for name in names if name in ANNOTATING_MODELS]
+        needs_vectors = "sgns" in trainings(self._job.config, self._index.name, self._sample, names)
+        first = [*["sgns"] * needs_vectors, *(name for name in names if name in JOINT)]
+        folder = self._job.folder
+        if needs_vectors and not folder.exists(self._record("sgns")):
+            # Whatever rests on plain vectors that were lost would not fit the new ones.
+            for name in ["sgns", *(name for name in annotating if name != "hdp")]:
+                folder.map(folder.delete, folder.records_in(self._home(name)))
+        self._train([self._task(name) for name in first])
+        annotator = Annotator(folder, self._index, self._trained("sgns").words if needs_vectors else None)
+        self._fit(annotator, annotating)
+        if untrained := [name for name in annotating if not folder.exists(self._record(name))]:
+            labellings = self._label(annotator, untrained)
+            self._train([replace(self._task(name), labelling=labellings[name]) for name in untrained])
+        if "whispers" in names:
+            self._job.folder.once(f"{self._home('sgns')}/{REACH}", Reach, self._find_reach)
+        homes = trainings(self._job.config, self._index.name, self._sample, names)
+        return {name: load_model(name, self._job.config, self._index, homes) for name in names}
+
+    def _task(self, name: str) -> TrainTask:
+        config = self._job.config
+        task = TrainTask(
+            self._job.folder, self._record(name), name, self._index, config.skipgram, config.seed, self._engine.threads
+        )
+        if name not in JOINT:
+            return task
+        return replace(task, method=JOINT[name], novelty=_novelty(name, config), most_senses=config.senses.most)
+
+    def _train(self, tasks: list[TrainTask]) -> None:
+        job = self._job
+        tasks = [task for task in tasks if not job.folder.exists(task.record)]
+        size = job.config.skipgram.epochs * int(load_vocabulary(job.folder, self._index.vocabulary).counts.sum())
+        advance = job.progress(f"Training {len(tasks)} model(s)", size * len(tasks), "words")
+        if self._engine.in_process:
+            tasks = [replace(task, advance=advance) for task in tasks]
+        for task, _ in self._engine.map(TrainTask.run, tasks):
+            job.counters.models_trained += 1
+            advance(0 if task.advance else size)
+
+    def _fit(self, annotator: Annotator, names: list[str]) -> None:
+        job, threads = self._job, self._engine.threads
+        shelves = {name: self._rules(name) for name in names}
+        stocks = {name: shelf.stock() for name, shelf in shelves.items()}
+        vocabulary = load_vocabulary(job.folder, self._index.vocabulary)
+        contexts: dict[str, Shard] = {lemma: self._sample.verbs[lemma].shard for lemma in vocabulary.lemmas}
+        tasks = [
+            FitTask(
+                annotator,
+                {name: shelves[name] for name in lacking},
+                {lemma: contexts[lemma] for lemma in group},
+                job.config.senses,
+                job.config.seed,
+                threads,
+            )
+            for lacking, lemmas in lacking_from(stocks, {lemma: lemma for lemma in contexts}).items()
+            for group in pack(lemmas, lambda lemma: contexts[lemma].rows, _CONTEXTS_PER_FIT * threads)
+        ]
+        advance = job.progress(
+            "Fitting", sum(shard.rows for task in tasks for shard in task.verbs.values()), "contexts"
+        )
+        for task, _ in self._engine.map(FitTask.run, tasks):
+            advance(sum(shard.rows for shard in task.verbs.values()))
+
+    def _label(self, annotator: Annotator, names: list[str]) -> dict[str, Labelling]:
+        job, engine, shards = self._job, self._engine, self._index.shards
+        total = sum(shard.size for shard in shards)
+        rules = {name: self._rules(name).stock() for name in names}
+        groups = pack(shards, lambda shard: shard.size, min(total / engine.workers, _TOKENS_PER_LABELLING))
+        tasks = [LabelTask(annotator, rules, group, job.config.senses.most, engine.threads) for group in groups]
+        advance = job.progress("Labelling", total, "tokens")
+        files: dict[str, str] = {}
+        counts = {name: np.zeros((1, 1), np.int64) for name in names}
+        for task, (written, found) in engine.map(LabelTask.run, tasks):
+            files |= written
+            counts = {name: counts[name] + found[name] for name in names}
+            advance(sum(shard.size for shard in task.shards))
+        return {name: Labelling(files=files, column=name, counts=counts[name].tolist()) for name in names}
+
+    def _find_reach(self) -> Reach:
+        job = self._job
+        words, vectors = (
+            range(len(load_vocabulary(job.folder, self._index.vocabulary).counts)),
+            self._trained("sgns").words,
+        )
+        tasks = [
+            ReachTask(job.folder, vectors, words[start : start + _WORDS_PER_REACH], self._engine.threads)
+            for start in words[::_WORDS_PER_REACH]
+        ]
+        advance, reach = job.progress("Finding neighbours", len(words), "words"), np.empty(len(words), np.float32)
+        for task, cosines in self._engine.map(ReachTask.run, tasks):
+            reach[task.words] = cosines
+            advance(len(cosines))
+        return Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
+
+    def _home(self, name: str) -> str:
+        return trainings(self._job.config, self._index.name, self._sample, [name])[name]
+
+    def _record(self, name: str) -> str:
+        return f"{self._home(name)}/{TRAINED}"
+
+    def _rules(self, name: str) -> Shelf:
+        return Shelf(self._job.folder, f"{self._home(name)}/{RULES}")
+
+    def _trained(self, name: str) -> Trained:
+        return self._job.folder.require_record(self._record(name), Trained)

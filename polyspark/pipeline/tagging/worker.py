@@ -1,0 +1,84 @@
+"""What a worker does to turn splits of a corpus into tagged parts."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pyarrow as pa
+
+from polyspark.corpus.block import Block
+from polyspark.corpus.reader import SplitReader
+from polyspark.corpus.splits import Split
+from polyspark.corpus.streams import OpenFile
+from polyspark.pipeline.tagging.conllu import annotated, converted
+from polyspark.progress import Advance
+from polyspark.sampling.merge import with_word_lists
+from polyspark.sampling.occurrences import OccurrenceFinder
+from polyspark.sampling.reservoir import CANDIDATES
+from polyspark.senses.picking import Picker
+from polyspark.store.folder import RunFolder, to_parquet
+from polyspark.store.records import EncoderUse
+from polyspark.store.skipped import Skipped
+
+OutputFormat = Literal["conllu", "parquet"]
+USES = pa.schema(
+    [CANDIDATES.field(name) for name in ("lemma", "context_id", "corpus", "file", "document", "text", "start", "end")]
+).insert(2, pa.field("sense_id", pa.string()))
+LAST_DOCUMENT = b"last_document"  # in a Parquet part's metadata
+
+
+@dataclass
+class Tally:
+    uses: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
+    encoded_with: EncoderUse | None = None
+
+
+@dataclass(frozen=True)
+class TagTask:
+    parts: RunFolder
+    picker: Picker
+    splits: Sequence[Split]
+    format: OutputFormat
+    seed: int
+    threads: int
+    advance: Advance | None = field(default=None, compare=False)  # only where the task runs in the driver
+
+    def __str__(self) -> str:
+        return f"tagging {', '.join(dict.fromkeys(split.file.name for split in self.splits))}"
+
+    def run(self) -> Tally:
+        self.picker.folder.check_from_worker()
+        tally, finder = Tally(), OccurrenceFinder(self.picker.inventory.verbs, self.seed)
+        with OpenFile() as open_file:
+            for split in self.splits:
+                reader = SplitReader(split, open_file, tally.skipped)
+                tagged = ((block, *self._tag(finder, block, split, tally)) for block in reader)
+                content = self._parquet(tagged, reader) if self.format == "parquet" else self._conllu(tagged, split)
+                self.parts.write(split.key, content)
+                if self.advance:
+                    self.advance(split.size)
+        tally.encoded_with = self.picker.encoder_use() if tally.uses else None
+        return tally
+
+    def _tag(self, finder: OccurrenceFinder, block: Block, split: Split, tally: Tally) -> tuple[list[int], pa.Table]:
+        tokens, tables = [], [USES.empty_table()]
+        for positions, candidates in finder.candidates(block, split, tally.skipped):
+            uses = with_word_lists(candidates) if self.picker.word_vectors else candidates
+            senses = self.picker.sense_ids(uses, self.picker.pick(uses, self.threads))
+            tables.append(uses.append_column("sense_id", [senses]).select(USES.names))
+            tokens += positions.tolist()
+        tally.uses += len(tokens)
+        return tokens, pa.concat_tables(tables)
+
+    def _conllu(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], split: Split) -> bytes:
+        pieces, kept = [], split.file.corpus.format in ("conllu", "text")
+        for block, tokens, uses in tagged:
+            senses = dict(zip(tokens, uses["sense_id"].to_pylist(), strict=True))
+            pieces.append(annotated(block, senses) if kept else converted(block, senses, self.picker.inventory.pos))
+        return b"".join(pieces)
+
+    def _parquet(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], reader: SplitReader) -> pa.Buffer:
+        uses = pa.concat_tables(uses for *_, uses in tagged)
+        return to_parquet(uses.replace_schema_metadata({LAST_DOCUMENT: json.dumps(reader.document)}))
