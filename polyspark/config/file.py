@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from polyspark.config.settings import BACKSLASH_ADVICE, Config
+from polyspark.config.section import BACKSLASH_ADVICE
+from polyspark.config.settings import Config
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.io.files import absolute, read_text
 

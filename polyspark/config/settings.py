@@ -1,14 +1,10 @@
 """A run's settings, checked before any work starts."""
 
-import codecs
-import re
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PositiveFloat,
     PositiveInt,
@@ -16,34 +12,9 @@ from pydantic import (
     model_validator,
 )
 
-from polyspark.errors import did_you_mean, without_credentials
-from polyspark.io.files import absolute
-
-BACKSLASH_ADVICE = "YAML reads a backslash between double quotes as an escape, so put the path in single quotes"
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def _lower(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _absolute(path: str) -> str:
-    """Workers have other working directories than the driver."""
-    if not path.strip():
-        raise ValueError("a path cannot be empty")
-    if re.search(r"[\x00-\x1f]", path):
-        raise ValueError(f"the path holds a control character; {BACKSLASH_ADVICE}")
-    return absolute(path)
-
-
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except re.error as error:
-        raise ValueError(f"no regular expression: {error}") from error
+from polyspark.config.corpus import Corpus
+from polyspark.config.section import AnyCase, Location, NoRepeats, OneOrMore, Section, as_list
+from polyspark.errors import without_credentials
 
 
 def language_code(tag: str) -> str:
@@ -57,23 +28,13 @@ def language_code(tag: str) -> str:
     return langcodes.Language.get(tag).prefer_macrolanguage().language or "und"
 
 
-def _column_name(name: str) -> str:
-    return {"id": "index", "relation": "deprel", "rel": "deprel", "dep": "deprel"}.get(name.lower(), name.lower())
-
-
 def _part_of_speech(value: Any) -> Any:
-    if len(names := _as_list(value)) != 1:
+    if len(names := as_list(value)) != 1:
         raise ValueError(f"a run has one part of speech, got {value!r}")
     name = str(names[0]).lower().removesuffix("s")
     return {"adjective": "adj", "adverb": "adv", "preposition": "adp"}.get(name, name)
 
 
-OneOrMore = BeforeValidator(_as_list)
-NoRepeats = AfterValidator(lambda values: list(dict.fromkeys(values)))
-AnyCase = BeforeValidator(_lower)
-Location = Annotated[str, AfterValidator(_absolute)]
-Pattern = Annotated[str, AfterValidator(_regular_expression)]
-Format = Literal["conllu", "bnc", "vertical", "text"]
 # The universal tags.
 PartOfSpeech = Literal[
     "verb", "noun", "propn", "adj", "adv", "adp", "pron", "det", "num", "cconj", "sconj", "part", "intj", "sym", "x"
@@ -84,67 +45,6 @@ SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
 ModelName = Literal["random", "static", EncoderModel, SkipGramModel, "adaptive"]
 ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
 TOKEN_VECTOR_MODELS = ("aggr", "mpro")  # those for which the sample is encoded
-TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
-_FORMAT_SETTINGS = {
-    "vertical": ("columns", "tagset", "verb_tags", "noun_tags", "target_tags"),
-    "text": ("tagger", "text_column", "lines"),
-}
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                shown = str(key).rpartition("@")[2]  # between braces, a comma in a secret starts a key
-                raise ValueError(f"unknown key {shown!r}{did_you_mean(str(key), cls.model_fields)}")
-        return data
-
-
-class Corpus(Section):
-    name: str
-    path: Location
-    format: Annotated[Format, AnyCase]
-    encoding: str = "utf-8"
-    columns: list[Annotated[str, AfterValidator(_column_name)]] = ["word", "pos", "lemma"]
-    tagset: Annotated[TagSet | None, AnyCase] = None
-    verb_tags: Pattern | None = None
-    noun_tags: Pattern | None = None
-    target_tags: Pattern | None = None
-    tagger: str | None = None  # None: spaCy's small pipeline for the language
-    text_column: str = "text"
-    lines: bool = False  # whether every line break ends a sentence
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_after_path(cls, data: Any) -> Any:
-        if isinstance(data, dict) and "name" not in data:
-            path = without_credentials(str(data.get("path")))
-            parts = [part for part in re.split(r"[/\\]", path) if part and "*" not in part]
-            return {**data, "name": parts[-1] if parts else "corpus"}
-        return data
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str) -> str:
-        try:
-            return codecs.lookup(encoding).name
-        except LookupError as error:
-            raise ValueError(str(error)) from error
-
-    @model_validator(mode="after")
-    def _check_format_settings(self) -> Self:
-        for format, keys in _FORMAT_SETTINGS.items():
-            given = [key for key in keys if getattr(self, key) != Corpus.model_fields[key].default]
-            if given and self.format != format:
-                raise ValueError(f"{', '.join(given)} can be set only for format: {format}")
-        for column in ("word", "pos", "lemma"):
-            if self.columns.count(column) != 1:
-                raise ValueError(f"columns must name {column!r} exactly once, but are {self.columns}")
-        return self
 
 
 class Targets(Section):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pyarrow import fs
 
-from polyspark.config.settings import Config, Corpus, PartOfSpeech
+from polyspark.config.corpus import Corpus
+from polyspark.config.settings import Config, PartOfSpeech
 from polyspark.corpus.formats.table import FORMATS
 from polyspark.corpus.formats.text import Layout, layout_of
 from polyspark.corpus.spacy_tagger import Tagger, find_tagger

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polyspark.config.settings import Corpus
+from polyspark.config.corpus import Corpus
 from polyspark.errors import PolysparkError
 
 if TYPE_CHECKING:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from polyspark.config.settings import Corpus, PartOfSpeech, TagSet
+from polyspark.config.corpus import Corpus, TagSet
+from polyspark.config.settings import PartOfSpeech
 from polyspark.errors import PolysparkError
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.

@@ -5,7 +5,7 @@ No DTD is read, so no entity but XML's own is ever expanded, and nothing is fetc
 
 from polyspark.compute.compiling import compiled, compiled_in_place
 from polyspark.compute.simd_bytes import Bytes
-from polyspark.config.settings import Corpus
+from polyspark.config.corpus import Corpus
 from polyspark.corpus.block import (
     FIRST_TOKEN,
     FORM,

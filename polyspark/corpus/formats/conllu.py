@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from polyspark.compute.compiling import compiled_in_place, inlined
 from polyspark.compute.simd_bytes import Bytes
-from polyspark.config.settings import Corpus
+from polyspark.config.corpus import Corpus
 from polyspark.corpus.block import (
     FINE_TAG,
     FORM,

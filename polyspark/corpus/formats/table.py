@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from polyspark.compute.simd_bytes import Bytes
-from polyspark.config.settings import Corpus, Format
+from polyspark.config.corpus import Corpus, Format
 from polyspark.corpus.block import Output, Scan
 from polyspark.corpus.formats import bnc, conllu, vertical
 

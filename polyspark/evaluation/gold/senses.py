@@ -7,7 +7,8 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.config.settings import Config, Corpus, SenseGold
+from polyspark.config.corpus import Corpus
+from polyspark.config.settings import Config, SenseGold
 from polyspark.corpus.block import TAG
 from polyspark.corpus.formats.table import FORMATS
 from polyspark.corpus.listing import CorpusFile, list_files
