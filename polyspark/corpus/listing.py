@@ -15,6 +15,7 @@ from polyspark.corpus.formats.text import Layout, layout_of
 from polyspark.corpus.spacy_tagger import Tagger, find_tagger
 from polyspark.errors import PolysparkError
 from polyspark.io.files import COMPRESSED, absolute, parse_uri, stat, walk
+from polyspark.languages.table import language_of
 from polyspark.languages.tagsets import WordClasses, word_classes
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder
@@ -45,7 +46,7 @@ class CorpusFile:
 
     @property
     def has_particle_verbs(self) -> bool:
-        return self.language == "de" and self.corpus.format != "bnc"
+        return language_of(self.language).has_separable_particles and self.corpus.format != "bnc"
 
     @property
     def compressed(self) -> bool:

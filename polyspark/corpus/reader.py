@@ -17,6 +17,7 @@ from polyspark.corpus.spans import Spans
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import SENTENCE_LIMIT, OpenFile
 from polyspark.errors import PolysparkError
+from polyspark.languages.table import language_of
 from polyspark.store.skipped import Skipped
 
 BLOCK_BYTES = 2 << 20
@@ -32,7 +33,10 @@ class SplitReader:
         self._sentences = self._malformed = self._unfinished = 0
         self._example = ""
         self._output = Output.allocate(0, self._file.has_particle_verbs)
-        self._joiner = ParticleJoiner(split.file.word_classes.verb, skipped, split.file.name)
+        load_rules = language_of(split.file.language).load_particle_rules
+        self._joiner = None
+        if load_rules and split.file.has_particle_verbs:
+            self._joiner = ParticleJoiner(load_rules(), split.file.word_classes.verb, skipped, split.file.name)
         # The document in force: empty if there is none, None if it began in an earlier split.
         self.document: str | None = None if split.start else ""
 
@@ -84,7 +88,7 @@ class SplitReader:
         self._unfinished = scan.unfinished
         self._skipped.add("malformed sentences", scan.malformed, f"{self._file.name}: {self._example}")
         self._skipped.add("tokens outside any sentence", scan.outside, self._file.name)
-        return self._joiner.join(block) if syntax else block, data[scan.consumed :].tobytes()
+        return self._joiner.join(block) if self._joiner else block, data[scan.consumed :].tobytes()
 
     def _check_malformed(self, *, at_end: bool) -> None:
         total = self._sentences + self._malformed

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from polyspark.config.corpus import Corpus
 from polyspark.errors import PolysparkError
+from polyspark.languages.table import language_of
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -41,7 +42,7 @@ def find_tagger(corpus: Corpus, language: str) -> Tagger:
         raise PolysparkError(
             f"corpus {corpus.name}: raw text needs spaCy: install polyspark with its extra, as in pip install '.[text]'"
         )
-    name = corpus.tagger or f"{language}_core_{'web' if language in ('en', 'zh') else 'news'}_sm"
+    name = corpus.tagger or language_of(language).spacy_pipeline
     if (description := Path(name, "meta.json")).is_file():
         return Tagger(str(Path(name).absolute()), str(description.stat().st_mtime_ns))
     try:
@@ -61,8 +62,8 @@ def _load(tagger: Tagger) -> Language:
         nlp = spacy.load(tagger.pipeline, exclude=["ner"])
     except (OSError, ValueError) as error:
         raise PolysparkError(f"tagger: cannot load {tagger.pipeline}: {' '.join(str(error).split())}") from error
-    # Only German particles need the parser; its sentence ends come much cheaper from `senter`.
-    if "senter" in nlp.disabled and "parser" in nlp.pipe_names and nlp.lang != "de":
+    # Where the parser would give only sentence ends, those come much cheaper from `senter`.
+    if "senter" in nlp.disabled and "parser" in nlp.pipe_names and not language_of(str(nlp.lang)).needs_parser:
         nlp.disable_pipe("parser")
         nlp.enable_pipe("senter")
     elif not {"senter", "parser", "sentencizer"} & set(nlp.pipe_names):

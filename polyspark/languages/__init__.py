@@ -1,1 +1,1 @@
-"""What differs between languages: tag sets, default encoders, and the rules for German verbs."""
+"""What differs between languages: tag sets, default encoders, spaCy pipelines and the rules for complex verbs."""

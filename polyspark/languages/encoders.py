@@ -1,15 +1,15 @@
 """The encoder that a run gets when its config names only a language."""
 
 from polyspark.errors import PolysparkError
-
-_DEFAULT_ENCODERS = {"en": "google-bert/bert-base-uncased", "de": "google-bert/bert-base-german-cased"}
+from polyspark.languages.table import language_of
 
 
 def default_encoder(language: str) -> str:
     """Return the Hugging Face name of the language's encoder. No other language's stands in for a missing one."""
-    if language not in _DEFAULT_ENCODERS:
+    encoder = language_of(language).encoder
+    if encoder is None:
         raise PolysparkError(
             f"the language {language!r} has no default encoder; set encoder.model to a masked language model for it, "
             "such as the multilingual google-bert/bert-base-multilingual-cased"
         )
-    return _DEFAULT_ENCODERS[language]
+    return encoder

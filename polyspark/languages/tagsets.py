@@ -5,6 +5,7 @@ from typing import NamedTuple
 from polyspark.config.corpus import Corpus, TagSet
 from polyspark.config.settings import PartOfSpeech
 from polyspark.errors import PolysparkError
+from polyspark.languages.table import language_of
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.
 _VERB_TAGS: dict[TagSet, str] = {
@@ -14,7 +15,6 @@ _VERB_TAGS: dict[TagSet, str] = {
     "treetagger": "V[BDHV][DGNPZ]?|MD",
     "claws": "V[BDHMV][0BDGIKMNRZ]{0,2}(-.*)?",
 }
-_LANGUAGE_TAGSETS: dict[str, list[TagSet]] = {"de": ["stts"], "en": ["penn", "treetagger", "claws"]}
 # The tag sets' names for these do not clash, so one pattern serves them all.
 _NOUN_TAGS = "NOUN|PROPN|SUBST|NE|N[NP].*"
 _ADJECTIVE_TAGS = "ADJ.*|JJ.*|AJ.*"
@@ -37,7 +37,7 @@ class WordClasses(NamedTuple):
 
 
 def word_classes(corpus: Corpus, language: str, pos: PartOfSpeech) -> WordClasses:
-    tagsets = [corpus.tagset] if corpus.tagset else _LANGUAGE_TAGSETS.get(language, [])
+    tagsets = [corpus.tagset] if corpus.tagset else list(language_of(language).tagsets)
     if corpus.format != "vertical":
         tagsets = ["upos"]  # the BNC's simplified tags say VERB too
     verbs = corpus.verb_tags or "|".join(_VERB_TAGS[tagset] for tagset in tagsets)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from polyspark.classes.nearest import nearest_senses
 from polyspark.errors import PolysparkError
-from polyspark.languages.german import ComplexVerb
+from polyspark.languages.base import ComplexVerb
 from polyspark.languages.lemmas import normal_form
 from polyspark.store.folder import Record, RunFolder
 from polyspark.store.records import (

@@ -7,7 +7,7 @@ from itertools import groupby
 from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
-from polyspark.languages.german import find_complex_verbs
+from polyspark.languages.table import language_of
 from polyspark.sampling.balance import balance_samples
 from polyspark.sampling.losses import check_losses, read_listing, write_listing
 from polyspark.sampling.plausibility import no_verbs_error
@@ -55,8 +55,8 @@ class Sampling:
             skipped.merge(file.skipped)
 
         separated = dict(sorted(pair for stratum in self.strata for pair in stratum.separated.items()))
-        german_verbs = (config.language, config.targets.pos) == ("de", "verb")
-        complex_verbs = find_complex_verbs(totals, separated) if german_verbs else {}
+        find_complex_verbs = language_of(config.language).find_complex_verbs if config.targets.pos == "verb" else None
+        complex_verbs = find_complex_verbs(totals, separated) if find_complex_verbs else {}
         counts = self._targets.pick(totals, complex_verbs)
         present = [lemma for lemma, count in counts.items() if count]
         if not present:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
-from polyspark.languages.german import ComplexVerb
+from polyspark.languages.base import ComplexVerb
 from polyspark.store.skipped import Skipped
 
 Stage = Literal["sample", "induce", "evaluate"]

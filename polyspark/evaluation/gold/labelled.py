@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from polyspark.config.settings import GoldTable
 from polyspark.corpus.listing import is_clutter
-from polyspark.corpus.particles import whole_lemma
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.columns import find_columns
 from polyspark.io.files import list_folder, read_lines
 from polyspark.io.tables import read_cells
+from polyspark.languages.german.affixes import whole_lemma
 from polyspark.languages.lemmas import corpus_lemma, normal_form
 
 _ROLES = {

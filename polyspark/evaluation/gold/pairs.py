@@ -8,7 +8,7 @@ from polyspark.config.settings import PairTable
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.columns import find_columns, to_number
 from polyspark.io.tables import read_cells
-from polyspark.languages.german import analyses
+from polyspark.languages.german.affixes import analyses
 from polyspark.languages.lemmas import normal_form
 
 _ROLES = {

@@ -19,7 +19,7 @@ from polyspark.evaluation.fuzzy import best_fuzzy_clusters
 from polyspark.evaluation.gold.classes import VerbClasses
 from polyspark.evaluation.metrics import Membership, Scores, bcubed_f1, chance, membership, scores
 from polyspark.evaluation.results import Result
-from polyspark.languages.german import ComplexVerb
+from polyspark.languages.base import ComplexVerb
 from polyspark.senses.lexicon import Lexicon
 from polyspark.store.fingerprint import seed_for
 

@@ -1,7 +1,9 @@
 """The parts of German complex verbs: a particle (an|fangen) or a prefix (ver|stehen), and a base verb."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import Literal, NamedTuple
+
+from polyspark.languages.base import AffixKind, ComplexVerb
+from polyspark.languages.lemmas import corpus_lemma, normal_form
 
 _PARTICLES = """
 ab an auf aus auseinander bei beiseite bereit bevor da dabei dagegen daher dahin daran darauf dar davon dazu dazwischen
@@ -14,33 +16,39 @@ zurecht zurück zusammen zuvor
 _PREFIXES = "be emp ent er ge hinter miss miß über unter ver wider zer"
 _SHORTEST_BASE = 3  # tun
 
-
-class ComplexVerb(NamedTuple):
-    affix: str
-    affix_kind: Literal["particle", "prefix"]
-    base: str
-
-
-_AFFIXES: dict[str, Literal["particle", "prefix"]] = {
+_AFFIXES: dict[str, AffixKind] = {
     **dict.fromkeys(_PARTICLES.split(), "particle"),
     **dict.fromkeys(_PREFIXES.split(), "prefix"),
 }
 
 
 def analyses(verb: str) -> Iterator[ComplexVerb]:
-    """Every way to read the verb as an affix and an infinitive, the longest affix first."""
+    """Yield every way to read the verb as an affix and an infinitive, the longest affix first."""
     for length in range(len(verb) - _SHORTEST_BASE, 1, -1):
         affix, base = verb[:length], verb[length:]
-        if affix in _AFFIXES and (base == "tun" or (len(base) > _SHORTEST_BASE and base.endswith("n"))):
+        is_infinitive = base == "tun" or (len(base) > _SHORTEST_BASE and base.endswith("n"))
+        if affix in _AFFIXES and is_infinitive:
             yield ComplexVerb(affix, _AFFIXES[affix], base)
 
 
 def find_complex_verbs(verbs: Collection[str], separated: Mapping[str, str]) -> dict[str, ComplexVerb]:
-    """A verb is complex if it was seen in two parts, or if its base is among the corpus's verbs too."""
+    """Return the parts of each verb that was seen in two parts, or whose base is among the corpus's verbs too."""
     found = {}
     for verb in verbs:
         if particle := separated.get(verb):
             found[verb] = ComplexVerb(particle, "particle", verb.removeprefix(particle))
-        elif parts := next((parts for parts in analyses(verb) if parts.base in verbs), None):
-            found[verb] = parts
+            continue
+        attested = [parts for parts in analyses(verb) if parts.base in verbs]
+        if attested:
+            found[verb] = attested[0]
     return found
+
+
+def whole_lemma(particle: str, form: str, written_lemma: str) -> str:
+    """Return the lemma of a verb together with its separated particle; empty if the corpus does not know the verb's."""
+    particle, lemma = normal_form(particle), corpus_lemma(written_lemma)
+    if lemma is None:
+        return ""
+    # Some corpora give the whole lemma already; `zucken … zu` is not such a case.
+    is_whole = lemma.startswith(particle) and not normal_form(form).startswith(particle)
+    return lemma if is_whole else particle + lemma

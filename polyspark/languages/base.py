@@ -1,0 +1,54 @@
+"""The description of a language."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from polyspark.config.corpus import TagSet
+
+AffixKind = Literal["particle", "prefix"]
+
+
+class ComplexVerb(NamedTuple):
+    """A verb as an affix and a base verb, such as an|fangen or ver|stehen."""
+
+    affix: str
+    affix_kind: AffixKind
+    base: str
+
+
+class ParticleRules(NamedTuple):
+    """How a language's separated particles find their verbs.
+
+    Tags and relations are regular expressions. `attach` is given, for each token, the number from 1 of the first one
+    that matches, or 0. `german.particles` documents both functions.
+    """
+
+    tags: tuple[str, ...]
+    relations: tuple[str, ...]
+    attach: Callable[..., tuple[Any, int]]
+    whole_lemma: Callable[[str, str, str], str]
+
+
+@dataclass(frozen=True)
+class Language:
+    """All that polyspark knows of a language. The defaults suit one of which it knows nothing."""
+
+    spacy_pipeline: str  # tags raw text, unless a corpus names another
+    needs_parser: bool = False  # whether raw text must be parsed as well as tagged
+    tagsets: tuple[TagSet, ...] = ()  # of a corpus whose format allows any, and that names none
+    encoder: str | None = None  # the Hugging Face name of the default
+    # Given the corpus's verbs, and the particle of each that was seen in two parts.
+    find_complex_verbs: Callable[[Collection[str], Mapping[str, str]], dict[str, ComplexVerb]] | None = None
+    # A function, so that compiled rules are imported only where a corpus is read.
+    load_particle_rules: Callable[[], ParticleRules] | None = None
+
+    @property
+    def has_complex_verbs(self) -> bool:
+        """Whether verbs are analysed into an affix and a base verb."""
+        return self.find_complex_verbs is not None
+
+    @property
+    def has_separable_particles(self) -> bool:
+        """Whether a particle can stand apart from its verb, and is part of the lemma all the same."""
+        return self.load_particle_rules is not None

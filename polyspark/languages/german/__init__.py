@@ -1,0 +1,20 @@
+"""German, whose complex verbs have a particle (an|fangen) or a prefix (ver|stehen)."""
+
+from polyspark.languages.base import Language, ParticleRules
+from polyspark.languages.german.affixes import find_complex_verbs
+
+
+def _load_particle_rules() -> ParticleRules:
+    from polyspark.languages.german.particles import RULES  # imports numba
+
+    return RULES
+
+
+GERMAN = Language(
+    "de_core_news_sm",
+    needs_parser=True,  # to attach particles
+    tagsets=("stts",),
+    encoder="google-bert/bert-base-german-cased",
+    find_complex_verbs=find_complex_verbs,
+    load_particle_rules=_load_particle_rules,
+)
