@@ -4,9 +4,12 @@ from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from threading import Event
 
+# Whoever starts the thread gives it an event here, and sets the event to cancel its task.
 cancelled: ContextVar[Event] = ContextVar("cancelled")
 
 
 def check_cancelled() -> None:
-    if (event := cancelled.get(None)) and event.is_set():
+    """Raise CancelledError if this thread's task has been cancelled. Long loops call this between their steps."""
+    event = cancelled.get(None)
+    if event is not None and event.is_set():
         raise CancelledError

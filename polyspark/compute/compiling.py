@@ -1,4 +1,4 @@
-"""How this package's inner loops are compiled."""
+"""The decorators that compile inner loops with numba, and what intrinsics have in common."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -10,18 +10,18 @@ from polyspark.compute.loop_cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Its stub keeps the first argument, which callers do not give.
+# numba's decorator, typed anew: its stub keeps an intrinsic's first argument, which callers do not give.
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 
 def pointer_into(context: Any, builder: Any, array_type: Any, array: Any, at: Any, to: Any) -> Any:
-    """For an intrinsic: the address of a contiguous array's entry, as that of a value of the LLVM type `to`."""
+    """Emit the address of a contiguous array's entry, as a pointer to the LLVM type `to`. Intrinsics use this."""
     start = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(start, [at]), to.as_pointer())
 
 
 def require_array(kind: Any, *dtypes: Any) -> None:
-    """For an intrinsic that addresses raw memory: refuse to compile for any other array than it can read rightly."""
+    """Refuse to compile an intrinsic that addresses raw memory, unless its array is contiguous and of these dtypes."""
     if not (isinstance(kind, types.Array) and kind.layout == "C" and kind.dtype in dtypes):
         raise numba.TypingError(f"needs a contiguous array of {' or '.join(map(str, dtypes))}, not {kind}")
 
@@ -32,26 +32,34 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """For a helper called once a token, where a call would cost more than its body."""
+    """Compile a helper into its callers.
+
+    This suits one that runs once a token, where a call would cost more than its body.
+    """
     return _compile(function, forceinline=True)
 
 
 def compiled_in_place(function: Function) -> Function:
-    """For a loop that allocates nothing, and so can do without counting references to its arrays."""
+    """Compile a loop that allocates nothing, and so can do without counting references to its arrays."""
     return _compile(function, _nrt=False)  # a private option, for which pyproject.toml caps numba's version
 
 
 def compiled_sums(function: Function) -> Function:
-    """For loops over vectors: sums may be reordered, which vectorises them. One machine still repeats itself."""
+    """Compile a loop over vectors whose sums may be reordered, which vectorises them.
+
+    Results may then differ between processors, but one machine still repeats itself.
+    """
     return _compile(function, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    """Wrap a function for numba, to be cached in the folder of its module."""
     folder = cache_folder(function.__code__.co_filename)
     settings: Any = numba.config
     # numba reads this setting when it wraps a function. Other libraries' loops keep their own folder.
-    theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder or "")
+    their_folder = settings.CACHE_DIR
+    settings.CACHE_DIR = str(folder or "")
     try:
         return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
     finally:
-        settings.CACHE_DIR = theirs
+        settings.CACHE_DIR = their_folder

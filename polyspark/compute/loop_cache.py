@@ -24,8 +24,9 @@ def cache_folder(module_file: str) -> Path | None:
     root = _writable_root()
     if root is None:
         return None
-    digest, files = hashlib.blake2b(digest_size=8), [Path(module_file)]
-    for file in files:
+    digest = hashlib.blake2b(digest_size=8)
+    files = [Path(module_file)]
+    for file in files:  # the list grows as imports are found
         source, imported = _read(file)
         digest.update(source)
         files += [each for each in imported if each not in files]
@@ -42,10 +43,16 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
 
 @cache
 def _writable_root() -> Path | None:
+    """Return the first writable of NUMBA_CACHE_DIR, the package's cache, the user's cache and a temporary folder."""
     chosen = [Path(os.environ["NUMBA_CACHE_DIR"]).absolute()] if os.environ.get("NUMBA_CACHE_DIR") else []
     for folder in [*chosen, _PACKAGE / "__pycache__", platformdirs.user_cache_path("polyspark")]:
         if folder.is_absolute() and _is_writable(folder):
             return folder
+    return _private_temporary_folder()
+
+
+def _private_temporary_folder() -> Path | None:
+    """Return a writable temporary folder that is this user's alone, or None if there is none."""
     with suppress(OSError, AttributeError):  # there may be no temporary folder, and Windows has no user ids
         folder = Path(tempfile.gettempdir(), f"polyspark-{os.getuid()}")
         folder.mkdir(mode=0o700, exist_ok=True)

@@ -6,11 +6,21 @@ Sixteen queries lie side by side in the lanes, so their softmax needs no step ac
 import math
 
 from polyspark.compute.compiling import compiled_in_place, inlined
-from polyspark.compute.simd_floats import LANES, fitted, larger, load, polynomial, power_of_two, rounded, spread, store
+from polyspark.compute.simd_floats import (
+    LANES,
+    fit_polynomial,
+    larger,
+    load,
+    polynomial,
+    power_of_two,
+    rounded,
+    spread,
+    store,
+)
 from polyspark.compute.small_products import TILE, multiply_tile
 from polyspark.encoding.int8.rounding import Floats, Places, aligned
 
-_POWER = fitted(lambda t: 2 ** (t / 2), degree=5)
+_POWER = fit_polynomial(lambda t: 2 ** (t / 2), degree=5)
 
 
 def attend(values: Floats, scales: Floats, bias: Floats, lengths: Places, heads: int) -> Floats:

@@ -7,14 +7,25 @@ import numpy as np
 import torch
 
 from polyspark.compute.compiling import compiled_in_place, inlined
-from polyspark.compute.simd_floats import LANES, Lanes, absolute, fitted, larger, load, polynomial, spread, store, total
+from polyspark.compute.simd_floats import (
+    LANES,
+    Lanes,
+    absolute,
+    fit_polynomial,
+    larger,
+    load,
+    polynomial,
+    spread,
+    store,
+    total,
+)
 from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.attention import attend
 from polyspark.encoding.int8.rounding import Floats, Places, Rounded, put, round_row
 
 # gelu(x) = max(x, 0) - dip(|x|), where the dip is gone beyond _REACH. The fit is within 0.00003.
 _REACH = 4.5
-_DIP = fitted(lambda t: (size := (1 - t) * _REACH / 2) * math.erfc(size / math.sqrt(2)) / 2, degree=11)
+_DIP = fit_polynomial(lambda t: (size := (1 - t) * _REACH / 2) * math.erfc(size / math.sqrt(2)) / 2, degree=11)
 
 
 class Sums(NamedTuple):
