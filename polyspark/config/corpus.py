@@ -2,19 +2,14 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, field_validator, model_validator
 
 from polyspark.config.section import AnyCase, Location, Pattern, Section
 from polyspark.errors import without_credentials
 
-Format = Literal["conllu", "bnc", "vertical", "text"]
 TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
-_FORMAT_SETTINGS = {
-    "vertical": ("columns", "tagset", "verb_tags", "noun_tags", "target_tags"),
-    "text": ("tagger", "text_column", "lines"),
-}
 
 
 def _column_name(name: str) -> str:
@@ -22,9 +17,11 @@ def _column_name(name: str) -> str:
 
 
 class Corpus(Section):
+    """A corpus's settings. Its format, and whether that takes the others, is checked when its files are listed."""
+
     name: str
     path: Location
-    format: Annotated[Format, AnyCase]
+    format: Annotated[str, AnyCase]
     encoding: str = "utf-8"
     columns: list[Annotated[str, AfterValidator(_column_name)]] = ["word", "pos", "lemma"]
     tagset: Annotated[TagSet | None, AnyCase] = None
@@ -51,14 +48,3 @@ class Corpus(Section):
             return codecs.lookup(encoding).name
         except LookupError as error:
             raise ValueError(str(error)) from error
-
-    @model_validator(mode="after")
-    def _check_format_settings(self) -> Self:
-        for format, keys in _FORMAT_SETTINGS.items():
-            given = [key for key in keys if getattr(self, key) != Corpus.model_fields[key].default]
-            if given and self.format != format:
-                raise ValueError(f"{', '.join(given)} can be set only for format: {format}")
-        for column in ("word", "pos", "lemma"):
-            if self.columns.count(column) != 1:
-                raise ValueError(f"columns must name {column!r} exactly once, but are {self.columns}")
-        return self

@@ -32,11 +32,12 @@ class Output(NamedTuple):
     sentences: Table
 
     @classmethod
-    def allocate(cls, size: int, syntax: bool) -> "Output":
+    def allocate(cls, size: int, *, with_syntax: bool) -> "Output":
         """For so many bytes. Pages that are never written take no memory."""
         sentences = np.empty((size // _SHORTEST_TOKEN + 2, 4), np.int32)
         sentences[0] = 0
-        return cls(room_for(size), np.empty((len(sentences), HEAD + 1 if syntax else FINE_TAG), np.int32), sentences)
+        tokens = np.empty((len(sentences), HEAD + 1 if with_syntax else FINE_TAG), np.int32)
+        return cls(room_for(size), tokens, sentences)
 
 
 class Scan(NamedTuple):

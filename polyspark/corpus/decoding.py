@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from polyspark.corpus.formats.base import SENTENCE_LIMIT
 from polyspark.corpus.splits import Split
-from polyspark.corpus.streams import SENTENCE_LIMIT, OpenFile, Stream
+from polyspark.corpus.streams import OpenFile, Stream
 from polyspark.errors import PolysparkError
 
 FIRST_BYTES = 1 << 20  # a file's first chunk is long enough to tell its format by

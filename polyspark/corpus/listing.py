@@ -1,4 +1,4 @@
-"""From the corpora in a config to their files."""
+"""Finds the files of the corpora in a config."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,13 +10,11 @@ from pyarrow import fs
 
 from polyspark.config.corpus import Corpus
 from polyspark.config.settings import Config, PartOfSpeech
-from polyspark.corpus.formats.table import FORMATS
-from polyspark.corpus.formats.text import Layout, layout_of
-from polyspark.corpus.spacy_tagger import Tagger, find_tagger
+from polyspark.corpus.formats.base import Format, Tool
+from polyspark.corpus.formats.table import checked_format, format_named
 from polyspark.errors import PolysparkError
 from polyspark.io.files import COMPRESSED, absolute, parse_uri, stat, walk
-from polyspark.languages.table import language_of
-from polyspark.languages.tagsets import WordClasses, word_classes
+from polyspark.languages.tagsets import WordClasses
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder
 from polyspark.store.rescans import read_editions
@@ -30,6 +28,8 @@ _NOT_TEXTS = re.compile(
 
 @dataclass(frozen=True)
 class CorpusFile:
+    """A file of a corpus, with all that a worker needs to read it."""
+
     corpus: Corpus
     language: str
     pos: PartOfSpeech  # of the targets
@@ -37,30 +37,28 @@ class CorpusFile:
     name: str  # within its corpus, so that a corpus can move
     size: int
     modified: int | None
-    tagger: Tagger | None  # for raw text
+    tool: Tool | None  # what its format reads it with
     edition: str | None = None  # of a file that has changed and kept its stamp
+
+    @property
+    def format(self) -> Format:
+        """The format of the file's corpus."""
+        return format_named(self.corpus.format)
 
     @cached_property
     def word_classes(self) -> WordClasses:
-        return word_classes(self.corpus, self.language, self.pos)
-
-    @property
-    def has_particle_verbs(self) -> bool:
-        return language_of(self.language).has_separable_particles and self.corpus.format != "bnc"
+        """The tags that mark verbs, nouns, adjectives and the targets."""
+        return self.format.word_classes(self.corpus, self.language, self.pos)
 
     @property
     def compressed(self) -> bool:
+        """Whether the file must be inflated."""
         return self.name.lower().endswith(COMPRESSED)
 
     @property
-    def layout(self) -> Layout | None:
-        """Of raw text."""
-        return layout_of(self.name, lines=self.corpus.lines) if self.tagger else None
-
-    @property
     def boundary(self) -> re.Pattern[bytes] | None:
-        """The file can be split at the end of any match."""
-        return self.layout.boundary if self.layout else FORMATS[self.corpus.format].boundary
+        """The pattern at the end of whose matches the file can be split, if it can."""
+        return self.format.boundary_in(self.corpus, self.name)
 
     @property
     def identity(self) -> str:
@@ -70,27 +68,36 @@ class CorpusFile:
 
     @property
     def label(self) -> str:
+        """The name by which messages call the file."""
         return f"{self.corpus.name}/{self.name}"
 
     @property
     def stamp(self) -> str:
-        """What tells a file from its earlier contents, wherever it lies."""
+        """A fingerprint that tells the file from its earlier contents, wherever it lies."""
         return fingerprint(self.name.rpartition("/")[2], self.size, self.modified)
 
     @cached_property
     def key(self) -> str:
-        """All that reading the file depends on."""
+        """A fingerprint of all that reading the file depends on."""
         settings = self.corpus.model_dump(exclude={"path"}, exclude_defaults=True), self.language
+        tool_version = self.tool.version if self.tool else None
         edition = [self.edition] if self.edition else []
-        return fingerprint(settings, self.tagger and self.tagger.version, self.name, self.size, self.modified, *edition)
+        return fingerprint(settings, tool_version, self.name, self.size, self.modified, *edition)
 
 
 def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
-    """All files, each once, and the files in a corpus's folder that are passed over."""
+    """Return the corpora's files, each once, and the files in a corpus's folder that are passed over.
+
+    Every corpus's format and settings are checked first.
+    """
+    corpora = sorted(config.corpora, key=lambda corpus: corpus.name)
+    for corpus in corpora:
+        # An unknown tag set is refused now, and not on a worker.
+        checked_format(corpus).word_classes(corpus, config.language, config.targets.pos)
+    editions = read_editions(RunFolder(config.output))
     files: dict[str, CorpusFile] = {}
-    passed_over, editions = [], read_editions(RunFolder(config.output))
-    for corpus in sorted(config.corpora, key=lambda corpus: corpus.name):
-        word_classes(corpus, config.language, config.targets.pos)  # refuses an unknown tag set now, not on a worker
+    passed_over = []
+    for corpus in corpora:
         taken, others = _list_corpus(corpus, config)
         passed_over += others
         for file in taken:
@@ -114,27 +121,30 @@ def select_files(files: list[CorpusFile], wanted: str) -> list[CorpusFile]:
 
 
 def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list[str]]:
-    tagger = find_tagger(corpus, config.language) if corpus.format == "text" else None
+    """Return a corpus's files, and the locations of those in its folder that are passed over."""
+    format = format_named(corpus.format)
+    tool = format.find_tool(corpus, config.language)
 
     def file(location: str, name: str, info: fs.FileInfo) -> CorpusFile:
-        return CorpusFile(corpus, config.language, config.targets.pos, location, name, info.size, info.mtime_ns, tagger)
+        return CorpusFile(corpus, config.language, config.targets.pos, location, name, info.size, info.mtime_ns, tool)
 
     root, pattern = _split_glob(corpus.path)
     info = stat(root)
     if info.is_file and not pattern:
         return [file(root, info.base_name, info)], []
 
-    suffixes = FORMATS[corpus.format].suffixes
-    endings = tuple(suffix + packed for suffix in suffixes for packed in ("", *COMPRESSED))
+    endings = tuple(suffix + packed for suffix in format.suffixes for packed in ("", *COMPRESSED))
     taken, others = [], []
-    for name, entry in walk(root, recursive=len(pattern) != 1 or pattern == ["**"]).items():
+    is_one_level = len(pattern) == 1 and pattern != ["**"]
+    for name, entry in walk(root, recursive=not is_one_level).items():
         location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
         hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
         if entry.type == fs.FileType.Directory or hidden or location.startswith(config.output + "/"):
             continue
         if pattern and not _matches(parts, pattern):
             continue
-        if is_clutter(name) or not (pattern or name.lower().endswith(endings)):
+        has_wanted_name = bool(pattern) or name.lower().endswith(endings)
+        if is_clutter(name) or not has_wanted_name:
             others.append(location)
         else:
             entry = entry if entry.is_file else stat(location)  # names a dangling link
@@ -143,19 +153,20 @@ def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list
         raise PolysparkError(f"{corpus.path}: no file matches this pattern")
     if not taken:
         raise PolysparkError(
-            f"{corpus.path}: no file here ends in {' or '.join(suffixes)}, as format: {corpus.format} expects; "
+            f"{corpus.path}: no file here ends in {' or '.join(format.suffixes)}, as format: {corpus.format} expects; "
             f"for other names use a pattern, such as {root}/*"
         )
     return taken, others
 
 
 def is_clutter(location: str) -> bool:
+    """Return whether a file is hidden, or is a read-me or licence that came with the texts."""
     name = location.rpartition("/")[2]
     return name.startswith(".") or _NOT_TEXTS.fullmatch(name) is not None
 
 
 def _split_glob(path: str) -> tuple[str, list[str]]:
-    """The folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
+    """Return the folder above the first wildcard, and the parts from there on. Names that exist are no patterns."""
     uri = parse_uri(path)
     parts = (uri.path if uri else path).split("/")  # a URI's secret may hold the same characters
     for position, part in enumerate(parts):
@@ -168,6 +179,7 @@ def _split_glob(path: str) -> tuple[str, list[str]]:
 
 
 def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """Return whether a path's parts match a pattern's, in which `**` stands for any number of folders."""
     if not parts or not pattern:
         return not parts and not pattern
     if pattern[0] == "**":

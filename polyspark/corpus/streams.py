@@ -5,40 +5,48 @@ from contextlib import ExitStack
 from typing import IO, Protocol
 
 from polyspark.compute.cancellation import check_cancelled
+from polyspark.corpus.formats.base import SENTENCE_LIMIT
 from polyspark.corpus.listing import CorpusFile
 from polyspark.io.files import open_bytes
 
-SENTENCE_LIMIT = 16 << 20
 _LOOK_BACK = 3 * SENTENCE_LIMIT  # a search for a boundary reads at most twice the limit ahead
 _SKIP_BYTES = 1 << 20
 
 
 class Stream(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+    """The inflated bytes of a file."""
 
-    def seek(self, position: int, /) -> object: ...
+    def read(self, size: int, /) -> bytes:
+        """Return at most so many bytes; none at the end of the file."""
+
+    def seek(self, position: int, /) -> object:
+        """Go to a position in the inflated file."""
 
 
 class OpenFile(ExitStack):
-    """One file at a time. An error in reading it is named on leaving the context."""
+    """The one file that a task has open. An error in reading it is named on leaving the context."""
 
     _file: CorpusFile | None = None
     _stream: Stream
 
     def stream(self, file: CorpusFile, *, whole: bool) -> Stream:
+        """Return the file's bytes: from its start if it is to be read `whole`, or else as a stream that can seek."""
         if whole or file != self._file:
             self.close()
             stream = self.enter_context(open_bytes(file.location))
-            self._file, self._stream = file, _Inflating(stream) if file.compressed and not whole else stream
+            self._file = file
+            self._stream = _Inflating(stream) if file.compressed and not whole else stream
         return self._stream
 
 
 class _Inflating:
-    """Seeks forward by reading, and a little way back from memory."""
+    """A compressed file that seeks forward by reading, and a little way back from memory."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._position, self._inflated = stream, 0, 0
-        self._recent: deque[tuple[int, bytes]] = deque()
+        self._stream = stream
+        self._position = 0
+        self._inflated = 0  # how far the stream itself has been read
+        self._recent: deque[tuple[int, bytes]] = deque()  # the last chunks, each after its position
 
     def seek(self, position: int) -> None:
         while self._inflated < position and self._inflate(_SKIP_BYTES):

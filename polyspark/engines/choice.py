@@ -15,10 +15,10 @@ from polyspark.engines.local_processes import ProcessEngine
 from polyspark.errors import PolysparkError
 
 
-def sampling_engine(config: Config) -> Engine:
+def sampling_engine(config: Config, *, reads_in_python: bool) -> Engine:
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if config.spark is None and not submitted:
-        if any(corpus.format == "text" for corpus in config.corpora):
+        if reads_in_python:  # which holds the GIL
             return ProcessEngine(cpu_count())
         return EmbeddedEngine(workers=cpu_count(), threads=1)
     _require("pyspark", extra="spark")

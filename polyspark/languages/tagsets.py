@@ -1,11 +1,11 @@
-"""Which tags mark verbs, nouns and adjectives in each tag set, and which tag sets a language has by default."""
+"""Which tags mark verbs, nouns and adjectives in each tag set."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from polyspark.config.corpus import Corpus, TagSet
 from polyspark.config.settings import PartOfSpeech
 from polyspark.errors import PolysparkError
-from polyspark.languages.table import language_of
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.
 _VERB_TAGS: dict[TagSet, str] = {
@@ -24,11 +24,10 @@ _OPEN_CLASS_TAGS: dict[PartOfSpeech, str] = {
     "adj": _ADJECTIVE_TAGS,
     "adv": "ADV|RB[RS]?|AV[0Q].*|R[AEGLRT].*",
 }
-_BNC_TAGS: dict[PartOfSpeech, str] = {"adp": "PREP", "det": "ART", "cconj": "CONJ", "sconj": "CONJ", "intj": "INTERJ"}
 
 
 class WordClasses(NamedTuple):
-    """Regular expressions that match the whole of a tag."""
+    """The tags of each word class, as regular expressions that match the whole of a tag."""
 
     verb: str
     noun: str
@@ -36,10 +35,13 @@ class WordClasses(NamedTuple):
     target: str
 
 
-def word_classes(corpus: Corpus, language: str, pos: PartOfSpeech) -> WordClasses:
-    tagsets = [corpus.tagset] if corpus.tagset else list(language_of(language).tagsets)
-    if corpus.format != "vertical":
-        tagsets = ["upos"]  # the BNC's simplified tags say VERB too
+def word_classes(
+    corpus: Corpus, language: str, pos: PartOfSpeech, tagsets: Sequence[TagSet], renamed: Mapping[PartOfSpeech, str]
+) -> WordClasses:
+    """Return the word classes of a corpus that is tagged with one of the tag sets. Its own settings come first.
+
+    `renamed` holds the tags that the corpus has in place of universal ones.
+    """
     verbs = corpus.verb_tags or "|".join(_VERB_TAGS[tagset] for tagset in tagsets)
     if not verbs:
         raise PolysparkError(
@@ -47,8 +49,10 @@ def word_classes(corpus: Corpus, language: str, pos: PartOfSpeech) -> WordClasse
             "give the corpus a tagset or verb_tags"
         )
     given = {"verb": verbs, "noun": corpus.noun_tags}.get(pos, corpus.target_tags)
-    universal = _BNC_TAGS.get(pos, pos.upper()) if corpus.format == "bnc" else pos.upper()
-    target = given or _OPEN_CLASS_TAGS.get(pos) or (universal if tagsets == ["upos"] else None)
+    target = given or _OPEN_CLASS_TAGS.get(pos)
+    if target is None and list(tagsets) == ["upos"]:
+        target = renamed.get(pos, pos.upper())
     if target is None:
         raise PolysparkError(f"corpus {corpus.name}: its tags for {pos} are not known; give it target_tags")
-    return WordClasses(verbs, corpus.noun_tags or _NOUN_TAGS, target if pos == "adj" else _ADJECTIVE_TAGS, target)
+    adjectives = target if pos == "adj" else _ADJECTIVE_TAGS
+    return WordClasses(verbs, corpus.noun_tags or _NOUN_TAGS, adjectives, target)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from polyspark import __version__
 from polyspark.config.settings import SKIPGRAM_MODELS, Config
@@ -90,7 +91,8 @@ def _run_stages(job: Job, inputs: Inputs) -> Manifest:
     stages, last_induction = {"sample": inputs.sampling.name}, last_induction_of(job.contents)
     before, settings = job.contents.manifest(), job.config.stored_form()
     encoder_names = dict(before.encoder_names) if before else {}
-    with lazily(sampling_engine, job.config) as engine:
+    reads_in_python = any(file.format.runs_in_python for file in inputs.files)
+    with lazily(partial(sampling_engine, reads_in_python=reads_in_python), job.config) as engine:
         sample = inputs.sampling.run(engine)
         index = build_index(job, engine, inputs.files, list(sample.verbs)) if inputs.needs_index else None
     if inputs.models:

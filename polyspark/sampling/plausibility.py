@@ -14,7 +14,7 @@ _TOKENS_LOOKED_AT, _FEWEST_PAIRS = 10_000, 100
 
 
 def check_first_block(block: Block, file: CorpusFile) -> None:
-    if file.corpus.format in ("vertical", "conllu"):  # the others have no columns
+    if file.format.has_columns:
         _check_words(block, file)
     surely_there = len(block.tokens) >= _TOKENS_THAT_HOLD_A_VERB and file.pos in ("verb", "noun")
     if surely_there and not tag_memo(file.word_classes.target).over(block.spans(TAG)).any():
@@ -40,7 +40,7 @@ def _check_words(block: Block, file: CorpusFile) -> None:
     else:
         return
     examples = ", ".join(f"{form!r} has the lemma {lemma!r}" for form, lemma in sorted(pairs)[:: len(pairs) // 2][:2])
-    advice = f"check columns: {file.corpus.columns}" if file.corpus.format == "vertical" else "it must be lemmatised"
+    advice = file.format.advice_on_lemmas(file.corpus)
     raise PolysparkError(f"{file.location}: {cause} ({examples}); {advice}")
 
 
@@ -50,13 +50,7 @@ def common_tags(block: Block) -> list[str]:
 
 
 def no_verbs_error(file: CorpusFile, tokens: int, tags: list[str]) -> PolysparkError:
-    corpus = file.corpus
-    advice = {
-        "vertical": f"check columns: {corpus.columns}, and language or tagset",
-        "conllu": f"the UPOS column must say {'VERB or AUX' if file.pos == 'verb' else file.pos.upper()}",
-        "bnc": f"the attribute pos must match {file.word_classes.target}",
-        "text": "check language and tagger",
-    }[corpus.format]
+    advice = file.format.advice_on_tags(file.corpus, file.pos, file.word_classes.target)
     return PolysparkError(
         f"{file.location}: none of {tokens:,} tokens is tagged as a {file.pos} "
         f"(the commonest tags are {tags}); {advice}"

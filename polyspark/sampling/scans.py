@@ -35,9 +35,11 @@ def finished_scans(scanner: Scanner, splits: Sequence[Split]) -> tuple[list[Scan
 
 
 def _try_corpora(splits: Sequence[Split]) -> None:
-    """The first block of each, as the last corpus's turn may be hours away. Tagging raw text would take too long."""
-    corpora = {split.file.corpus.name: split for split in splits if not split.start and not split.file.tagger}
-    for split in corpora.values() if len({split.file.corpus.name for split in splits}) > 1 else ():
+    """Check a first block of each of several corpora, as the last one's turn may be hours away."""
+    if len({split.file.corpus.name for split in splits}) < 2:
+        return
+    openings = [split for split in splits if split.start == 0 and not split.file.format.is_slow_to_start]
+    for split in {split.file.corpus.name: split for split in openings}.values():
         with OpenFile() as open_file:
             check_first_block(next(iter(SplitReader(split, open_file, Skipped()))), split.file)
 

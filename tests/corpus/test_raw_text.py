@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from polyspark import PolysparkError
-from polyspark.corpus.formats.text import passages
+from polyspark.corpus.formats.raw.passages import passages
 
 from corpora import as_conllu, generate
 from running import counts_of, sample, uses_of
@@ -36,14 +36,14 @@ def write(path):
 @pytest.mark.parametrize("name", ["c.txt", "c.jsonl", "c.jsonl.gz", "c.parquet"])
 @pytest.mark.parametrize("split_bytes", [301, 10**6])
 def test_every_layout_gives_the_same_uses_however_it_is_split(tmp_path, monkeypatch, name, split_bytes):
-    monkeypatch.setattr("polyspark.corpus.splits._RAW_SPLIT_BYTES", split_bytes)
+    monkeypatch.setattr("polyspark.corpus.formats.text.Text.longest_split", split_bytes)
     stored = sample(tmp_path / "run", write(tmp_path / name), "text", targets=TARGETS)
     assert (counts_of(stored), uses_of(stored)) == ({"freeze": 30, "jump": 60}, EXPECTED)
     assert set(stored.contexts("jump")["document"].to_pylist()) == {"c.txt" if name == "c.txt" else "d00"}
 
 
 def test_tagging_runs_in_several_processes(tmp_path, monkeypatch):
-    monkeypatch.setattr("polyspark.corpus.splits._RAW_SPLIT_BYTES", 800)
+    monkeypatch.setattr("polyspark.corpus.formats.text.Text.longest_split", 800)
     monkeypatch.setattr("polyspark.corpus.splits._TASK_BYTES", (1, 10**9))
     monkeypatch.setattr("polyspark.engines.choice.cpu_count", lambda: 2)
     assert uses_of(sample(tmp_path / "run", write(tmp_path / "c.txt"), "text", targets=TARGETS)) == EXPECTED

@@ -1,1 +1,1 @@
-"""The corpus formats, a file for each."""
+"""Corpus formats: the `Format` interface, the table of formats, and a file for each."""

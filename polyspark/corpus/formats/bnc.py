@@ -3,9 +3,15 @@
 No DTD is read, so no entity but XML's own is ever expanded, and nothing is fetched.
 """
 
+import re
+from types import MappingProxyType
+
+from typing_extensions import override
+
 from polyspark.compute.compiling import compiled, compiled_in_place
 from polyspark.compute.simd_bytes import Bytes
 from polyspark.config.corpus import Corpus
+from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import (
     FIRST_TOKEN,
     FORM,
@@ -32,8 +38,9 @@ from polyspark.corpus.bytewise import (
     starts_with,
     trim,
 )
+from polyspark.corpus.formats.base import Format, UnreadableError
 
-DEEPEST = 1000  # elements within one another
+_DEEPEST = 1000  # elements within one another
 
 _W, _C, _S, _U, _BANG, _QUESTION = b"wcsu!?"
 _HW, _POS, _C5, _LEMMA, _CLASS = map(literal, ("hw", "pos", "c5", "lemma", "class"))
@@ -41,9 +48,32 @@ _XML_ID, _ID, _BNC_DOC = map(literal, ("xml:id", "id", "bncDoc"))
 _COMMENT, _COMMENT_END, _CDATA, _CDATA_END, _END = map(literal, ("<!--", "-->", "<![CDATA[", "]]>", ">"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
-    """`unfinished` is the number of elements that earlier blocks left open."""
-    return _scan(data, unfinished, output)
+class Bnc(Format):
+    """The format of the British National Corpus. Its simplified tags are read, which say VERB as universal ones do."""
+
+    suffixes = (".xml",)
+    signature = re.compile(rb"<bncDoc\b|<w\s")
+    signature_in_words = "a <bncDoc> or <w> element"
+    boundary = None  # a </s> may stand in a comment; and the BNC's files are small
+    renamed_tags = MappingProxyType({"adp": "PREP", "det": "ART", "cconj": "CONJ", "sconj": "CONJ", "intj": "INTERJ"})
+    joins_particles = False
+    escaped = True
+
+    @override
+    def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
+        scan = _scan(data, unfinished, output)
+        if scan.unfinished > _DEEPEST:
+            raise UnreadableError(
+                f"elements are nested deeper than the limit of {_DEEPEST:,}; are their end tags missing?"
+            )
+        return scan
+
+    @override
+    def advice_on_tags(self, corpus: Corpus, pos: PartOfSpeech, target_tags: str) -> str:
+        return f"the attribute pos must match {target_tags}"
+
+
+BNC = Bnc()
 
 
 @compiled
@@ -130,7 +160,7 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
             elif sentence_depth < 0 and (equals(data, name, name_stop, _BNC_DOC) or depth == 0):
                 document = identifier
             depth += 1
-            if depth > DEEPEST:
+            if depth > _DEEPEST:
                 return Scan(count, consumed, malformed, first_malformed, outside, document, depth)
         if closing or data[key - 1] == SLASH:
             depth -= 1

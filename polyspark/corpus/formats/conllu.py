@@ -1,11 +1,15 @@
 """CoNLL-U: ten columns a token, and a blank line after each sentence."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
 from polyspark.compute.compiling import compiled_in_place, inlined
 from polyspark.compute.simd_bytes import Bytes
 from polyspark.config.corpus import Corpus
+from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import (
     FINE_TAG,
     FORM,
@@ -36,6 +40,7 @@ from polyspark.corpus.bytewise import (
     starts_with,
     trim,
 )
+from polyspark.corpus.formats.base import Format
 
 _COLUMNS = 10
 _HYPHEN, _DOT = b"-."
@@ -43,8 +48,26 @@ _TEXT, _NEWDOC, _NEWDOC_ID, _NO_SPACE = map(literal, ("text", "newdoc", "newdoc 
 _NO_BREAK_SPACE = literal("\N{NO-BREAK SPACE}")
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
-    return _scan(data, np.empty(_COLUMNS + 1, np.intp), output)
+class Conllu(Format):
+    """The format of Universal Dependencies."""
+
+    suffixes = (".conllu", ".conll")
+    signature = re.compile(rb"(?m)^ *\d+(\t[^\t\n]*){9}")
+    signature_in_words = "a line of ten tab-separated columns"
+    boundary = re.compile(rb"\n[ \t\r]*\n|\r\r")
+    has_columns = True
+    scans_conllu = True
+
+    @override
+    def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
+        return _scan(data, np.empty(_COLUMNS + 1, np.intp), output)
+
+    @override
+    def advice_on_tags(self, corpus: Corpus, pos: PartOfSpeech, target_tags: str) -> str:
+        return f"the UPOS column must say {'VERB or AUX' if pos == 'verb' else pos.upper()}"
+
+
+CONLLU = Conllu()
 
 
 @inlined

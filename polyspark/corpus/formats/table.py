@@ -1,50 +1,55 @@
-"""What differs between corpus formats, in one table."""
+"""The table of corpus formats."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from functools import cache
+from pkgutil import resolve_name
 
-from polyspark.compute.simd_bytes import Bytes
-from polyspark.config.corpus import Corpus, Format
-from polyspark.corpus.block import Output, Scan
-from polyspark.corpus.formats import bnc, conllu, vertical
+from polyspark.config.corpus import Corpus
+from polyspark.corpus.formats.base import Format
+from polyspark.errors import PolysparkError, did_you_mean
 
-
-@dataclass(frozen=True)
-class FormatRules:
-    scan: Callable[[Bytes, Corpus, int, Output], Scan]
-    suffixes: tuple[str, ...]  # of the files that are taken from a folder
-    signature: re.Pattern[bytes]  # found near the start of any such file
-    expected: str  # the signature in words
-    boundary: re.Pattern[bytes] | None  # a file can be split at the end of any match
-    escaped: bool
-
-
-FORMATS: dict[Format, FormatRules] = {
-    "conllu": FormatRules(
-        conllu.scan,
-        (".conllu", ".conll"),
-        re.compile(rb"(?m)^ *\d+(\t[^\t\n]*){9}"),
-        "a line of ten tab-separated columns",
-        re.compile(rb"\n[ \t\r]*\n|\r\r"),
-        escaped=False,
-    ),
-    "vertical": FormatRules(
-        vertical.scan,
-        (".xml", ".vrt", ".vert", ".tsv", ".txt"),
-        re.compile(rb"(?m)^ *<s( [^<\n]*)?>\s*$"),
-        "<s> on a line of its own",
-        re.compile(rb"[\r\n] *</s>[ \t]*[\r\n]"),
-        escaped=True,
-    ),
-    "bnc": FormatRules(
-        bnc.scan,
-        (".xml",),
-        re.compile(rb"<bncDoc\b|<w\s"),
-        "a <bncDoc> or <w> element",
-        None,  # a </s> may stand in a comment; and the BNC's files are small
-        escaped=True,
-    ),
+# Of formats that share a suffix, or whose signatures both match a file, the first is guessed.
+FORMATS = {
+    "text": "polyspark.corpus.formats.text:TEXT",
+    "conllu": "polyspark.corpus.formats.conllu:CONLLU",
+    "vertical": "polyspark.corpus.formats.vertical:VERTICAL",
+    "bnc": "polyspark.corpus.formats.bnc:BNC",
 }
-# Raw text is read as the CoNLL-U that the tagger makes of it.
-FORMATS["text"] = replace(FORMATS["conllu"], suffixes=(".txt", ".text", ".jsonl", ".ndjson", ".parquet"), boundary=None)
+_SETTINGS_OF_ALL = ("name", "path", "format", "encoding")
+_load = cache(resolve_name)
+
+
+def format_named(name: str) -> Format:
+    """Return one of the table's formats, which is imported on first use."""
+    return _load(FORMATS[name])
+
+
+def checked_format(corpus: Corpus) -> Format:
+    """Return a corpus's format. Raise an error if there is none of that name, or the settings do not suit it."""
+    if corpus.format not in FORMATS:
+        raise PolysparkError(
+            f"corpus {corpus.name}: format must be one of {', '.join(FORMATS)}, "
+            f"not {corpus.format!r}{did_you_mean(corpus.format, FORMATS)}"
+        )
+    format = format_named(corpus.format)
+    given = corpus.model_dump(exclude_defaults=True, exclude={*_SETTINGS_OF_ALL, *format.settings})
+    if given:
+        takers = _formats_that_take(next(iter(given)))
+        keys = [key for key in given if _formats_that_take(key) == takers]
+        raise PolysparkError(
+            f"corpus {corpus.name}: {', '.join(keys)} can be set only for format: {' or '.join(takers)}"
+        )
+    format.check_settings(corpus)
+    return format
+
+
+def guess_format(head: bytes) -> str | None:
+    """Return the name of the format whose signature is in the first bytes of a file, if there is one."""
+    for name in FORMATS:
+        signature = format_named(name).signature
+        if signature and signature.search(head):
+            return name
+    return None
+
+
+def _formats_that_take(setting: str) -> list[str]:
+    return [name for name in FORMATS if setting in format_named(name).settings]

@@ -1,11 +1,15 @@
 """Vertical files, such as DECOW: a token a line, tab-separated, between <s> and </s>."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
 from polyspark.compute.compiling import compiled, compiled_in_place, inlined
 from polyspark.compute.simd_bytes import Bytes
 from polyspark.config.corpus import Corpus
+from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import (
     FINE_TAG,
     FIRST_TOKEN,
@@ -39,14 +43,52 @@ from polyspark.corpus.bytewise import (
     split_line,
     trim,
 )
+from polyspark.corpus.formats.base import Format
+from polyspark.errors import PolysparkError
 
 _S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
 
 
-def scan(data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
-    names = ("word", "lemma", "pos", "index", "head", "deprel")
-    columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
-    return _scan(data, np.empty(columns.max() + 2, np.intp), columns, output)
+class Vertical(Format):
+    """The format of the Corpus Workbench and Sketch Engine, whose columns and tag set differ from corpus to corpus."""
+
+    suffixes = (".xml", ".vrt", ".vert", ".tsv", ".txt")
+    signature = re.compile(rb"(?m)^ *<s( [^<\n]*)?>\s*$")
+    signature_in_words = "<s> on a line of its own"
+    settings = ("columns", "tagset", "verb_tags", "noun_tags", "target_tags")
+    boundary = re.compile(rb"[\r\n] *</s>[ \t]*[\r\n]")
+    tagset = None
+    has_columns = True
+    escaped = True
+
+    @override
+    def check_settings(self, corpus: Corpus) -> None:
+        for column in ("word", "pos", "lemma"):
+            if corpus.columns.count(column) != 1:
+                raise PolysparkError(
+                    f"corpus {corpus.name}: columns must name {column!r} exactly once, but are {corpus.columns}"
+                )
+
+    @override
+    def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
+        names = ("word", "lemma", "pos", "index", "head", "deprel")
+        columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
+        return _scan(data, np.empty(columns.max() + 2, np.intp), columns, output)
+
+    @override
+    def advice_on_malformed(self, corpus: Corpus) -> str:
+        return f"does the file match columns: {corpus.columns}?"
+
+    @override
+    def advice_on_lemmas(self, corpus: Corpus) -> str:
+        return f"check columns: {corpus.columns}"
+
+    @override
+    def advice_on_tags(self, corpus: Corpus, pos: PartOfSpeech, target_tags: str) -> str:
+        return f"check columns: {corpus.columns}, and language or tagset"
+
+
+VERTICAL = Vertical()
 
 
 @compiled

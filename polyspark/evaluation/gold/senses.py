@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from polyspark.config.corpus import Corpus
 from polyspark.config.settings import Config, SenseGold
 from polyspark.corpus.block import TAG
-from polyspark.corpus.formats.table import FORMATS
+from polyspark.corpus.formats.conllu import CONLLU
 from polyspark.corpus.listing import CorpusFile, list_files
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import split_files
@@ -78,7 +78,7 @@ class SenseKey:
 
 def read_gold_senses(gold: SenseGold, name: str, config: Config) -> TaggedCorpus | SenseKey:
     path = without_credentials(gold.path).lower()
-    is_corpus = "*" in path or any(suffix in path for suffix in FORMATS["conllu"].suffixes)
+    is_corpus = "*" in path or any(suffix in path for suffix in CONLLU.suffixes)
     if not is_corpus and stat(gold.path).is_file:
         return SenseKey(name, gold.min_uses, _read_key(gold.path, config.targets.pos))
     corpus = Corpus(name=GOLD_CORPUS, path=gold.path, format="conllu")

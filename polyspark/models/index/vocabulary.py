@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from polyspark.corpus.formats.table import format_named
 from polyspark.corpus.spans import Spans
 from polyspark.errors import PolysparkError
-from polyspark.languages.tagsets import WordClasses, word_classes
+from polyspark.languages.tagsets import WordClasses
 from polyspark.models.index.uses import END, Ids, Uses
 from polyspark.models.index.words import NO_WORD, WordCoder, as_sentences, word
 from polyspark.store.folder import RunFolder
@@ -41,7 +42,10 @@ def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Seq
             f"{len(words)} words are targets or occur {settings.min_count} times or more (skipgram.min_count), "
             f"{tokens:,} times in all, and the least is {_LEAST_WORDS} words and {_LEAST_TOKENS} uses"
         )
-    classes = {corpus.name: word_classes(corpus, config.language, config.targets.pos) for corpus in config.corpora}
+    classes = {
+        corpus.name: format_named(corpus.format).word_classes(corpus, config.language, config.targets.pos)
+        for corpus in config.corpora
+    }
     return IndexRecord(
         name=name, shards=shards, vocabulary=job.folder.write_table("index", words), word_classes=classes
     )

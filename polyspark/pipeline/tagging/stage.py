@@ -9,7 +9,7 @@ from typing import Any
 
 from polyspark.config.file import build_config
 from polyspark.config.settings import Config
-from polyspark.corpus.formats.table import FORMATS
+from polyspark.corpus.formats.table import FORMATS, format_named
 from polyspark.corpus.listing import CorpusFile, list_files
 from polyspark.corpus.splits import group_splits, split_files, text_bytes
 from polyspark.encoding.announcing import announce
@@ -114,8 +114,8 @@ def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
         stated = [override.partition("=")[2].lower() for override in overrides if override.startswith("corpus.format=")]
         suffixes = {suffix.lower() for suffix in PurePosixPath(without_credentials(corpus)).suffixes}
         # The run's own formats come first, as several formats share a suffix.
-        formats = [*(each["format"] for each in own), "text", *FORMATS]
-        fitting = [name for name in formats if suffixes & set(FORMATS[name].suffixes)]
+        formats = [*(each["format"] for each in own), *FORMATS]
+        fitting = [name for name in formats if suffixes & set(format_named(name).suffixes)]
         format = (stated or fitting or formats)[0]
         like = next((each for each in own if each["format"] == format), {})
         settings = {key: value for key, value in like.items() if key not in ("name", "encoding")}

@@ -73,7 +73,7 @@ class TagTask:
         return tokens, pa.concat_tables(tables)
 
     def _conllu(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], split: Split) -> bytes:
-        pieces, kept = [], split.file.corpus.format in ("conllu", "text")
+        pieces, kept = [], split.file.format.scans_conllu
         for block, tokens, uses in tagged:
             senses = dict(zip(tokens, uses["sense_id"].to_pylist(), strict=True))
             pieces.append(annotated(block, senses) if kept else converted(block, senses, self.picker.inventory.pos))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -11,42 +10,40 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polyspark.config.corpus import Corpus
+from polyspark.corpus.formats.base import Tool
 from polyspark.errors import PolysparkError
 from polyspark.languages.table import language_of
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Token
 
 _TEXTS_PER_BATCH = 64
 
 
-@dataclass(frozen=True)
-class Tagger:
-    pipeline: str  # a package or a folder
-    version: str
-
-    def conllu(self, texts: Iterable[tuple[str, str]]) -> Iterator[str]:
-        """From each text and the name of its document. The texts have single spaces for all white space."""
-        current = None
-        for tagged, document in _load(self).pipe(texts, as_tuples=True, batch_size=_TEXTS_PER_BATCH):
-            if not (tagged.has_annotation("POS") and tagged.has_annotation("LEMMA")):
-                raise PolysparkError(f"tagger: the pipeline {self.pipeline} gives no parts of speech or no lemmas")
-            yield (f"# newdoc id = {document}\n" if document != current else "") + _sentences(tagged)
-            current = document
+def tag_as_conllu(tagger: Tool, texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Yield CoNLL-U for each text, given with the name of its document. Texts have single spaces for white space."""
+    current = None
+    for tagged, document in _load(tagger).pipe(texts, as_tuples=True, batch_size=_TEXTS_PER_BATCH):
+        if not (tagged.has_annotation("POS") and tagged.has_annotation("LEMMA")):
+            raise PolysparkError(f"tagger: the pipeline {tagger.location} gives no parts of speech or no lemmas")
+        heading = f"# newdoc id = {document}\n" if document != current else ""
+        yield heading + _sentences(tagged)
+        current = document
 
 
-def find_tagger(corpus: Corpus, language: str) -> Tagger:
-    """Without importing spaCy, which takes seconds."""
+def find_tagger(corpus: Corpus, language: str) -> Tool:
+    """Return the corpus's pipeline, a package or a folder, without importing spaCy, which takes seconds."""
     if find_spec("spacy") is None:
         raise PolysparkError(
             f"corpus {corpus.name}: raw text needs spaCy: install polyspark with its extra, as in pip install '.[text]'"
         )
     name = corpus.tagger or language_of(language).spacy_pipeline
-    if (description := Path(name, "meta.json")).is_file():
-        return Tagger(str(Path(name).absolute()), str(description.stat().st_mtime_ns))
+    description = Path(name, "meta.json")
+    if description.is_file():
+        return Tool(str(Path(name).absolute()), str(description.stat().st_mtime_ns))
     try:
-        return Tagger(name, metadata.version(name))
+        return Tool(name, metadata.version(name))
     except metadata.PackageNotFoundError as error:
         raise PolysparkError(
             f"corpus {corpus.name}: the spaCy pipeline {name} is not installed; "
@@ -55,13 +52,13 @@ def find_tagger(corpus: Corpus, language: str) -> Tagger:
 
 
 @lru_cache(maxsize=1)
-def _load(tagger: Tagger) -> Language:
+def _load(tagger: Tool) -> Language:
     import spacy
 
     try:
-        nlp = spacy.load(tagger.pipeline, exclude=["ner"])
+        nlp = spacy.load(tagger.location, exclude=["ner"])
     except (OSError, ValueError) as error:
-        raise PolysparkError(f"tagger: cannot load {tagger.pipeline}: {' '.join(str(error).split())}") from error
+        raise PolysparkError(f"tagger: cannot load {tagger.location}: {' '.join(str(error).split())}") from error
     # Where the parser would give only sentence ends, those come much cheaper from `senter`.
     if "senter" in nlp.disabled and "parser" in nlp.pipe_names and not language_of(str(nlp.lang)).needs_parser:
         nlp.disable_pipe("parser")
@@ -76,7 +73,7 @@ def _sentences(tagged: Doc) -> str:
     for sentence in tagged.sents:
         lines.append(f"# text = {sentence.text}\n")
         for number, token in enumerate(sentence, 1):
-            head = (token.head.i - sentence.start + 1) * (token.head != token) if token.dep_ else "_"
+            head = _head(token, sentence.start)
             misc = "_" if token.whitespace_ or token.i + 1 == len(tagged) else "SpaceAfter=No"
             lines.append(
                 f"{number}\t{token.text}\t{token.lemma_ or '_'}\t{token.pos_ or 'X'}\t{token.tag_ or '_'}\t_"
@@ -84,3 +81,10 @@ def _sentences(tagged: Doc) -> str:
             )
         lines.append("\n")
     return "".join(lines)
+
+
+def _head(token: Token, sentence_start: int) -> str:
+    """Return a token's HEAD column: its head's number in the sentence, 0 for the root, `_` if it was not parsed."""
+    if not token.dep_:
+        return "_"
+    return "0" if token.head == token else str(token.head.i - sentence_start + 1)
