@@ -23,10 +23,12 @@ import transformers
 from joblib import cpu_count
 from tokenizers import Tokenizer
 
+from polyspark.config.file import build_config
 from polyspark.encoding.encoder import _CHUNK_CHARACTERS, Encoder
 from polyspark.encoding.pieces import split_into_pieces
 from polyspark.encoding.word_memo import WordMemo
-from polyspark.models.paper1.models import MultiPrototype, Verb
+from polyspark.models.base import Verb
+from polyspark.models.table import model_named
 from polyspark.store.shards import to_column
 
 from peers.encoders import BASE, Spans, by_transformers, sorted_batches
@@ -120,7 +122,9 @@ def time_clustering(contexts: int, size: int, k: int, rounds: int) -> None:
     labels = {}
 
     def induce(where: str) -> None:
-        model = MultiPrototype(seed=0, k=k, use_gpu=where == "GPU")
+        unused = {"output": "none", "corpora": {"path": "none", "format": "conllu"}, "targets": {"min_count": 1}}
+        device = "auto" if where == "GPU" else "cpu"
+        model = model_named("mpro", build_config(unused | {"mpro": {"k": k}, "encoder": {"device": device}}))
         labels[where] = [senses.labels for senses in model.induce(verbs, cpu_count())]
 
     seconds = median_seconds({where: partial(induce, where) for where in ("GPU", "CPU")}, rounds)

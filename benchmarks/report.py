@@ -114,9 +114,8 @@ def make(location: str, contexts: str = "100", targets: str = "12000") -> None:
     induction = records.InductionRecord(
         key="",
         encoder=None,
-        vectors={},
+        features={},
         inventories=inventories,
-        substitutes={},
         index=None,
         trainings={},
         lineages="",

@@ -32,7 +32,7 @@ def find_senses(
 ) -> Run:
     """Tag raw sentences with spaCy, and find the senses of the words in them.
 
-    `settings` are a config's keys, such as `language="de"` or `mpro={"k": 2}`; `corpus` holds a corpus's.
+    `settings` are a config's keys, such as `language="de"` or `sample={"per_target": 50}`; `corpus` holds a corpus's.
     Without an `output` the run is kept in a temporary folder for as long as the result is.
     """
     from polyspark.pipeline.find_senses import run_on_sentences

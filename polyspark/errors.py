@@ -40,7 +40,7 @@ def _redacted(value: Any) -> Any:
     return re.sub(rf"(?<=://){LOGIN}(?:\S*@)?", "", value) if isinstance(value, str) else value
 
 
-def did_you_mean(wrong: str, choices: Iterable[str]) -> str:
-    """Return the end of a message that offers the choice which is nearest in spelling."""
-    nearest = get_close_matches(wrong.lower(), list(choices), n=1, cutoff=0)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+def did_you_mean(wrong: str, choices: Iterable[str], *, most: int = 1, least: float = 0) -> str:
+    """Return the end of a message that offers the `most` choices nearest in spelling, if they are `least` alike."""
+    nearest = get_close_matches(wrong.lower(), list(choices), n=most, cutoff=least)
+    return f"; did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

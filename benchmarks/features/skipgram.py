@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from polyspark.config.settings import SKIPGRAM_MODELS
+from polyspark.models.table import MODELS
 
 from inputs import Inputs
 from measure import Cost, Row, function
+
+SKIPGRAM_MODELS = [name for name, place in MODELS.items() if ".paper2." in place]
 
 _SEEDS = range(3)
 _SETS = ["wordsim353-english.txt", "simlex-english.txt"]

@@ -16,6 +16,7 @@ from typer.core import TyperGroup
 
 from polyspark import __version__, open_run
 from polyspark.cli.quick_start import start_quickly
+from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.errors import PolysparkError, without_credentials
 from polyspark.export.choices import Format, Table
 from polyspark.fetch.catalogue import DATA_SETS, GITHUB
@@ -50,7 +51,7 @@ Rescan = Annotated[
     list[str] | None,
     typer.Option(metavar="PATH", help="Take a corpus file, folder or pattern for changed, whatever its size and time."),
 ]
-Model = Annotated[str | None, typer.Option(help="By default adaptive, or else the one with the most senses.")]
+Model = Annotated[str | None, typer.Option(help=f"By default {DEFAULT_MODEL}, or else the one with the most senses.")]
 Layer = Annotated[int | None, typer.Option(help="By default the run's first.")]
 RunLocation = Annotated[str, typer.Argument(metavar="RUN", help="The run's folder.")]
 

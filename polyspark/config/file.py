@@ -20,13 +20,13 @@ _TOO_DEEP = f"settings are nested deeper than the limit of {_DEEPEST}"
 class _Loader(yaml.SafeLoader):
     """Leaves values as text for the settings to convert: to YAML the language `no` and the word `on` are booleans."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
+    yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
     def construct_document(self, node: yaml.Node) -> Any:
-        """An alias counts each time that it is used."""
+        """Refuse a document that is too deep or too large. An alias counts each time that it is used."""
         nodes = [(node, 0)]
         for each, depth in nodes:
             nodes += [(child, depth + 1) for child in _children(each)]
@@ -38,6 +38,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _children(node: yaml.Node) -> list[yaml.Node]:
+    """Return the nodes directly within a node. Refuse a key that is set twice."""
     if not isinstance(node, yaml.MappingNode):
         return node.value if isinstance(node, yaml.SequenceNode) else []
     seen = set()
@@ -56,6 +57,7 @@ def _parse(text: str) -> Any:
 
 
 def load_config(path: str | Path, overrides: Sequence[str] = ()) -> Config:
+    """Read a YAML file of settings, and apply KEY=VALUE overrides to it."""
     try:
         settings = _parse(read_text(absolute(str(path)), _MOST_BYTES))
     except yaml.YAMLError as error:
@@ -75,6 +77,7 @@ def _cause(error: yaml.YAMLError) -> str:
 
 
 def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, source: str = "config") -> Config:
+    """Check settings and their KEY=VALUE overrides. An error names the `source`, the key and the cause."""
     for override in overrides:
         _apply(override, settings)
     try:

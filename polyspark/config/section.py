@@ -21,7 +21,7 @@ def _lower(value: Any) -> Any:
 
 
 def _absolute(path: str) -> str:
-    """Workers have other working directories than the driver."""
+    """Return a path as an absolute one, because workers have other working directories than the driver."""
     if not path.strip():
         raise ValueError("a path cannot be empty")
     if re.search(r"[\x00-\x1f]", path):

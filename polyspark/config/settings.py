@@ -1,6 +1,6 @@
 """A run's settings, checked before any work starts."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from polyspark.config.corpus import Corpus
+from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.config.section import AnyCase, Location, NoRepeats, OneOrMore, Section, as_list
 from polyspark.errors import without_credentials
 
@@ -39,15 +40,11 @@ def _part_of_speech(value: Any) -> Any:
 PartOfSpeech = Literal[
     "verb", "noun", "propn", "adj", "adv", "adp", "pron", "det", "num", "cconj", "sconj", "part", "intj", "sym", "x"
 ]
-EncoderModel = Literal["decont", "aggr", "mpro"]
-AnnotatingModel = Literal["hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birch-w10exp"]
-SkipGramModel = Literal["sgns", "np-mssg", "crp", "whispers", AnnotatingModel]
-ModelName = Literal["random", "static", EncoderModel, SkipGramModel, "adaptive"]
-ENCODER_MODELS, ANNOTATING_MODELS, SKIPGRAM_MODELS = map(get_args, (EncoderModel, AnnotatingModel, SkipGramModel))
-TOKEN_VECTOR_MODELS = ("aggr", "mpro")  # those for which the sample is encoded
 
 
 class Targets(Section):
+    """Which words a run is about."""
+
     words: Annotated[list[str], OneOrMore] = []
     file: Location | None = None
     pos: Annotated[PartOfSpeech, BeforeValidator(_part_of_speech)] = "verb"
@@ -56,11 +53,15 @@ class Targets(Section):
 
 
 class Sample(Section):
+    """How many contexts are drawn for each target, and from which corpora."""
+
     per_target: PositiveInt | None = None  # see Config.per_target
     balance: bool = False
 
 
 class EncoderSettings(Section):
+    """Which encoder makes the token vectors, and how it runs."""
+
     model: str | None = None  # None: the language's default
     revision: str | None = None
     layers: Annotated[list[int], OneOrMore, NoRepeats, Field(min_length=1)] = [8]
@@ -69,12 +70,16 @@ class EncoderSettings(Section):
 
 
 class Mpro(Section):
+    """How `mpro` finds each verb's number of senses."""
+
     method: Literal["kmeans", "xmeans", "birch"] | None = None  # None: kmeans where k is known, else xmeans
     k: PositiveInt | None = None  # None: the verb's number of senses in WordNet
     fallback_k: PositiveInt = 2
 
 
 class AdaptiveSettings(Section):
+    """How fine the senses of `adaptive` are, and how it asks for substitutes."""
+
     distance: Annotated[float, Field(gt=0, le=1)] = 0.55
     least_contexts: PositiveInt = 3
     least_share: Annotated[float, Field(ge=0, le=0.5)] = 0.03
@@ -82,10 +87,14 @@ class AdaptiveSettings(Section):
 
 
 class Static(Section):
+    """The word2vec file of `static`."""
+
     vectors: Location | None = None
 
 
 class SkipGram(Section):
+    """How the skip-gram models are trained."""
+
     dimensions: PositiveInt = 400
     window: PositiveInt = 10
     negatives: PositiveInt = 15
@@ -98,7 +107,7 @@ class SkipGram(Section):
 
 
 class SenseSettings(Section):
-    """For the models that find the number of senses themselves."""
+    """The settings of the models that find the number of senses themselves."""
 
     most: Annotated[int, Field(ge=1, le=255)] = 20
     fit_contexts: Annotated[int, Field(ge=1, le=10_000)] = 5000
@@ -108,6 +117,8 @@ class SenseSettings(Section):
 
 
 class GoldFile(Section):
+    """A gold set, which may be given as its path alone."""
+
     path: Location
 
     @model_validator(mode="before")
@@ -117,24 +128,34 @@ class GoldFile(Section):
 
 
 class GoldTable(GoldFile):
+    """A gold set in a table, whose columns can be named."""
+
     columns: list[str] | dict[str, str] | None = None  # the leading columns' roles, or each role's heading
 
 
 class PairTable(GoldTable):
+    """A table of rated pairs of words."""
+
     distance: bool | None = None  # whether a low score means alike; None: only in SpA-Verb's files
     pos: Annotated[Literal["verb", "noun", "adj"] | None, AnyCase] = None
 
 
 class SenseGold(GoldFile):
+    """A sense-tagged corpus, or a key of gold senses."""
+
     attribute: str = "Sense"  # in the last column of CoNLL-U
     min_uses: PositiveInt = 2  # with a tag, for a verb to be scored
 
 
 class Classes(Section):
+    """How many classes are formed over all targets."""
+
     k: PositiveInt | Literal["auto"] | None = None
 
 
 class Evaluate(Section):
+    """The gold sets that the models are scored on, and how often classes are formed for that."""
+
     classes: Annotated[list[Location], OneOrMore, NoRepeats] = []
     similarity: Annotated[list[PairTable], OneOrMore] = []
     compositionality: Annotated[list[PairTable], OneOrMore] = []
@@ -145,6 +166,7 @@ class Evaluate(Section):
 
     @property
     def has_gold(self) -> bool:
+        """Whether any gold set is named."""
         return bool(self.classes or self.similarity or self.compositionality or self.nonliteral or self.senses)
 
     @field_validator("k_range")
@@ -156,12 +178,16 @@ class Evaluate(Section):
 
 
 class Spark(Section):
+    """The Spark cluster that samples."""
+
     master: str = "local[*]"
     conf: dict[str, str | bool] = {}
     max_wait: PositiveFloat = 1800  # seconds without a running task
 
 
 class Ray(Section):
+    """The Ray cluster that encodes and induces."""
+
     address: str = "local"
     cpus_per_actor: PositiveInt = 4
     actors: PositiveInt | None = None  # None: as many as fit the live nodes
@@ -176,6 +202,8 @@ class Ray(Section):
 
 
 class Config(Section):
+    """All of a run's settings. docs/configuration.md describes each."""
+
     output: Location
     corpora: Annotated[list[Corpus], OneOrMore, Field(min_length=1)]
     seed: Annotated[int, Field(ge=0)] = 0
@@ -183,7 +211,7 @@ class Config(Section):
     targets: Targets = Targets()
     sample: Sample = Sample()
     encoder: EncoderSettings = EncoderSettings()
-    models: Annotated[list[Annotated[ModelName, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = ["adaptive"]
+    models: Annotated[list[Annotated[str, AnyCase]], OneOrMore, NoRepeats, Field(min_length=1)] = [DEFAULT_MODEL]
     mpro: Mpro = Mpro()
     adaptive: AdaptiveSettings = AdaptiveSettings()
     static: Static = Static()
@@ -196,25 +224,11 @@ class Config(Section):
 
     @property
     def per_target(self) -> int:
-        """By default as many contexts as paper 2 fits on, if no encoder has to read them; else paper 1's 100."""
-        fitted = any(name in ANNOTATING_MODELS for name in self.models)
-        encoded = any(name in (*TOKEN_VECTOR_MODELS, "adaptive") for name in self.models)
-        return self.sample.per_target or (self.senses.fit_contexts if fitted and not encoded else 100)
-
-    def baseline_of(self, model: str) -> ModelName | None:
-        """The single-sense model that a model's scores are compared with."""
-        if model in SKIPGRAM_MODELS:
-            return "sgns"
-        return "aggr" if model == "mpro" or (model in ENCODER_MODELS and "aggr" in self.models) else None
-
-    @property
-    def induced_models(self) -> list[ModelName]:
-        """`models`, and the baselines that scoring them needs."""
-        baselines = [self.baseline_of(model) for model in self.models if self.evaluate.has_gold]
-        return list(dict.fromkeys([*self.models, *filter(None, baselines)]))
+        """The most contexts for a verb. The default is paper 1's, unless the models have asked for another."""
+        return self.sample.per_target or 100
 
     def stored_form(self) -> dict[str, Any]:
-        """Without credentials, which spark.conf may hold too."""
+        """Return the settings as a run stores them: without credentials, and so without spark.conf."""
         settings = without_credentials(self.model_dump(mode="json", exclude={"spark": {"conf"}}))
         return settings | {"sample": settings["sample"] | {"per_target": self.per_target}}
 
@@ -222,10 +236,6 @@ class Config(Section):
     def _check_across_sections(self) -> Self:
         if not (self.targets.words or self.targets.file or self.targets.min_count or self.evaluate.has_gold):
             raise ValueError("no targets: set targets.words, targets.file, targets.min_count or a gold set")
-        if "static" in self.models and self.static.vectors is None:
-            raise ValueError("the model static needs static.vectors, a word2vec file")
-        if self.targets.pos not in ("verb", "noun", "adj") and set(self.models) & set(SKIPGRAM_MODELS):
-            raise ValueError(f"skip-gram models take verbs, nouns or adjectives as targets, not {self.targets.pos}")
         for corpus in self.corpora:
             if corpus.target_tags and self.targets.pos in ("verb", "noun"):
                 raise ValueError(f"for a {self.targets.pos}, set {self.targets.pos}_tags and not target_tags")
@@ -233,3 +243,11 @@ class Config(Section):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two corpora are named {twice[0]!r}; give each its own name")
         return self
+
+
+# The settings that can explain why each stage is redone.
+STAGE_SETTINGS = {
+    "sample": ("seed", "language", "targets", "sample"),
+    "induce": ("seed", "models", "encoder", "mpro", "adaptive", "static", "skipgram", "senses"),
+    "evaluate": ("seed", "models", "classes", "evaluate"),
+}

@@ -8,6 +8,7 @@ from polyspark.config.settings import Config
 
 
 def demo_config(output: str, overrides: Sequence[str] = ()) -> Config:
+    """Return the settings that run five models on the demo's corpus, and score them on its classes."""
     here = Path(__file__).parent
     settings = {
         "output": output,

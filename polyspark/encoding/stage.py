@@ -1,7 +1,8 @@
 """Encoding, as the driver sees it: only contexts that are new to the sample go through the encoder."""
 
 from polyspark.encoding.announcing import announce
-from polyspark.encoding.worker import EncodeTask, Reader, VerbWork, lacking_vectors
+from polyspark.encoding.readers import Reader
+from polyspark.encoding.worker import EncodeTask, VerbWork, lacking_vectors
 from polyspark.engines.base import Engine, pack
 from polyspark.store.job import Job
 from polyspark.store.records import SampleRecord, Shard
@@ -14,19 +15,20 @@ Vectors = dict[int, dict[str, Shard]]  # by layer and lemma
 
 
 class Encoding:
-    def __init__(
-        self, job: Job, reader: Reader, shelves: dict[int, str], sample: SampleRecord, published: Vectors
-    ) -> None:
+    """One reader's work on a sample. `published` are its features of the last published sample."""
+
+    def __init__(self, job: Job, reader: Reader, layers: list[int], sample: SampleRecord, published: Vectors) -> None:
         self._job, self._reader, self._sample, self._published = job, reader, sample, published
-        self._shelves = {layer: Shelf(job.folder, name) for layer, name in shelves.items()}
+        self._shelves = {layer: Shelf(job.folder, reader.shelf(layer)) for layer in layers}
         self._keys = {lemma: f"{verb.key} {lemma}" for lemma, verb in sample.verbs.items()}
 
     @property
     def shelves(self) -> list[Shelf]:
+        """Where the features are stored, a shelf for each layer."""
         return list(self._shelves.values())
 
     def stored(self) -> Vectors:
-        """Of the verbs whose present sample has been encoded."""
+        """Return the features of the verbs whose present sample has been encoded."""
         stocks = {layer: shelf.stock() for layer, shelf in self._shelves.items()}
         return {
             layer: {lemma: stock[key] for lemma, key in self._keys.items() if key in stock}
@@ -34,6 +36,7 @@ class Encoding:
         }
 
     def run(self, engine: Engine) -> Vectors:
+        """Encode what is not stored, and return the features of all verbs."""
         tasks = self.tasks(engine.threads)
         total = sum(task.new_contexts for task in tasks)
         advance = self._job.progress("Encoding", total, "contexts")
@@ -45,6 +48,7 @@ class Encoding:
         return self.stored()
 
     def tasks(self, threads: int) -> list[EncodeTask]:
+        """Return the work that is left, in tasks for workers with so many threads."""
         stocks = {layer: shelf.stock() for layer, shelf in self._shelves.items()}
         earlier = {layer: self._earlier(layer, stock) for layer, stock in stocks.items()}
         tasks = []
@@ -73,7 +77,7 @@ class Encoding:
         ]
 
     def _earlier(self, layer: int, stock: dict[str, Shard]) -> dict[str, list[Shard]]:
-        """Each verb's published vectors, and its latest, which an interrupted command may have left."""
+        """Return each verb's published vectors, and its latest, which an interrupted command may have left."""
         earlier = {key.partition(" ")[2]: [shard] for key, shard in stock.items()}
         on_shelf = set(stock.values())
         for lemma, shard in self._published.get(layer, {}).items():

@@ -25,6 +25,8 @@ from polyspark.evaluation.tasks.nonliteral import predict_nonliteral, score_nonl
 from polyspark.evaluation.tasks.senses import score_senses
 from polyspark.evaluation.tasks.similarity import predict_similarities, score_similarities
 from polyspark.evaluation.uses import GoldUses
+from polyspark.models.base import ClassEvidence
+from polyspark.models.table import model_class, model_named
 from polyspark.senses.lexicon import Lexicon
 from polyspark.store.fingerprint import fingerprint, seed_for
 from polyspark.store.job import Job
@@ -33,6 +35,7 @@ from polyspark.store.records import Classing, Coverage, EvaluationRecord, Induct
 from polyspark.store.skipped import Skipped
 
 _VERSION = 3
+_SPACES = {ClassEvidence.VECTORS: SenseSpace, ClassEvidence.SUBSTITUTES: SubstituteSpace}
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _MODEL = {"model": _TEXT, "layer": pa.int64()}
 _SWEEP = (
@@ -60,7 +63,7 @@ def evaluation_name(config: Config, golds: GoldSets, sample: SampleRecord, induc
 
 
 def space_of(lexicon: Lexicon, verbs: Sequence[str], seed: int) -> SenseSpace:
-    return (SubstituteSpace if lexicon.inventory.model == "adaptive" else SenseSpace)(lexicon, verbs, seed)
+    return _SPACES[model_class(lexicon.inventory.model).class_evidence](lexicon, verbs, seed)
 
 
 class _Clustered(NamedTuple):
@@ -213,7 +216,7 @@ class Evaluation:
             self._add(lexicon, "senses", tagged.name, "all", "one sense", results)
 
     def _baseline_of(self, inventory: Inventory) -> Inventory | None:
-        wanted = self._job.config.baseline_of(inventory.model), inventory.layer
+        wanted = model_named(inventory.model, self._job.config).baseline, inventory.layer
         return next((each for each in self._induction.inventories if (each.model, each.layer) == wanted), None)
 
     def _of_baseline(self, baseline: Inventory, function: Any, *arguments: object) -> Any:

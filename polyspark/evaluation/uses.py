@@ -93,7 +93,7 @@ class GoldUses:
         return picker_of(self._job.config, self._induction, lexicon.inventory)
 
     def _pick(self, picker: Picker, uses: pa.Table) -> Labels:
-        if not (picker.encoder or picker.adaptive):  # too little work for a cluster
+        if not picker.encodes:  # too little work for a cluster
             return picker.pick(uses, threads=1)
         engine, senses = self._engine(), np.empty(len(uses), np.int64)
         size = _USES_PER_THREAD * engine.threads

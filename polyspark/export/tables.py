@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from polyspark.models.base import ClassEvidence
+from polyspark.models.table import model_class
 from polyspark.run import Run
 from polyspark.senses.concordance import cut_texts
 from polyspark.store.records import Inventory, Shard
@@ -27,11 +29,11 @@ class Rows(NamedTuple):
 
 def senses(run: Run, inventory: Inventory) -> Rows:
     def parts() -> Iterator[pa.Table]:
-        columns = ["share", "context_ids", *inventory.described_by, "vector"]
+        columns = ["share", "context_ids", "substitutes", "vector"]
         for lemmas in _groups(inventory.verbs, _SENSES_AT_ONCE):
             table = pa.concat_tables(read_senses(run.folder, inventory, lemmas, columns))
-            for name in inventory.described_by:
-                table = table.set_column(4, name, pc.binary_join(table[name], " "))
+            if "substitutes" in table.column_names:
+                table = table.set_column(4, "substitutes", pc.binary_join(table["substitutes"], " "))
             yield table.set_column(3, "contexts", pc.list_value_length(table["context_ids"])).combine_chunks()
 
     return Rows(sum(shard.rows for shard in inventory.verbs.values()), parts())
@@ -39,7 +41,12 @@ def senses(run: Run, inventory: Inventory) -> Rows:
 
 def classes(run: Run, inventory: Inventory) -> Rows:
     table = run.classes(inventory.model, inventory.layer).select(
-        ["class_id", "lemma", "sense_id", *["membership"] * (inventory.model == "adaptive")]
+        [
+            "class_id",
+            "lemma",
+            "sense_id",
+            *["membership"] * (model_class(inventory.model).class_evidence is ClassEvidence.SUBSTITUTES),
+        ]
     )
     return Rows(len(table), iter([table.sort_by("class_id")]))
 

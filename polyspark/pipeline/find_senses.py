@@ -18,6 +18,7 @@ from polyspark.store.folder import RunFolder
 def run_on_sentences(
     sentences: Iterable[str], targets: dict[str, Any], output: str | None, settings: dict[str, Any]
 ) -> Run:
+    """Store sentences as a raw-text corpus in the run's folder, and run every stage on them."""
     if isinstance(sentences, str):
         raise PolysparkError("find_senses takes a list of sentences, not one string")
     content = "".join(json.dumps({"id": n, "text": text}) + "\n" for n, text in enumerate(sentences)).encode()

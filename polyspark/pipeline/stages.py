@@ -6,20 +6,19 @@ from datetime import UTC, datetime
 from functools import partial
 
 from polyspark import __version__
-from polyspark.config.settings import SKIPGRAM_MODELS, Config
+from polyspark.config.settings import Config
 from polyspark.corpus.listing import list_files, select_files
 from polyspark.engines.choice import lazily, sampling_engine
 from polyspark.errors import PolysparkError, StoredFileError, without_credentials
-from polyspark.evaluation.gold.sets import read_gold_sets
 from polyspark.evaluation.stage import Evaluation, evaluation_name
 from polyspark.io.whole_files import draft_name
 from polyspark.models.index.stage import build_index
 from polyspark.models.index.vocabulary import load_vocabulary
+from polyspark.models.table import with_sample_size
+from polyspark.pipeline.inputs import Inputs
 from polyspark.progress import Progress, silent
 from polyspark.run import Run
-from polyspark.sampling.stage import Sampling
-from polyspark.sampling.targets import choose_targets
-from polyspark.senses.stage import Induction, Models
+from polyspark.senses.stage import Induction
 from polyspark.store.contents import Contents
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import FORMAT_VERSION, RunFolder
@@ -28,21 +27,6 @@ from polyspark.store.lock import Writer, sole_writer
 from polyspark.store.records import MANIFEST, REPORT, Manifest, Stage
 from polyspark.store.repair import has_report, is_damaged, remove_damaged
 from polyspark.store.rescans import add_editions
-
-
-class Inputs:
-    """All that can be checked at once is checked here, before the long work and before anything is written."""
-
-    def __init__(self, job: Job) -> None:
-        config = job.config
-        if "/runtime_resources/working_dir_files/" in config.output:
-            raise PolysparkError(f"{config.output}: Ray deletes a job's working folder; give an absolute output")
-        self.golds = read_gold_sets(config)
-        targets = choose_targets(config.targets, self.golds.words)
-        self.files, self.passed_over = list_files(config)
-        self.sampling = Sampling(job, self.files, targets)
-        self.needs_index = any(name in SKIPGRAM_MODELS for name in config.models)
-        self.models = None if job.until == "sample" else Models(job)
 
 
 def run_pipeline(
@@ -57,7 +41,7 @@ def run_pipeline(
 
     `verify` reads every stored file first. Otherwise that is done only once a stage has met a damaged one.
     """
-    job = Job(config, until, progress, accept_loss)
+    job = Job(with_sample_size(config), until, progress, accept_loss)
     inputs = Inputs(job)
     job.folder.claim()
     try:
@@ -88,32 +72,31 @@ def last_induction_of(contents: Contents) -> str | None:
 
 
 def _run_stages(job: Job, inputs: Inputs) -> Manifest:
+    """Make the stages that are not stored, and return the manifest that would publish them."""
     stages, last_induction = {"sample": inputs.sampling.name}, last_induction_of(job.contents)
-    before, settings = job.contents.manifest(), job.config.stored_form()
-    encoder_names = dict(before.encoder_names) if before else {}
     reads_in_python = any(file.format.runs_in_python for file in inputs.files)
     with lazily(partial(sampling_engine, reads_in_python=reads_in_python), job.config) as engine:
         sample = inputs.sampling.run(engine)
         index = build_index(job, engine, inputs.files, list(sample.verbs)) if inputs.needs_index else None
-    if inputs.models:
-        golds = inputs.golds
-        golds.check_coverage(
-            sample.verbs, load_vocabulary(job.folder, index.vocabulary).all_lemmas() if index else sample.verbs
-        )
-        induction = Induction(job, inputs.models, sample, index.name if index else None, last_induction)
+    if job.until != "sample":
+        words_with_vectors = load_vocabulary(job.folder, index.vocabulary).all_lemmas() if index else sample.verbs
+        inputs.golds.check_coverage(sample.verbs, words_with_vectors)
+        induction = Induction(job, inputs.models, sample, index, last_induction)
         induced = induction.run()
         stages["induce"] = last_induction = induction.name
-        if checkpoint := inputs.models.checkpoint:
-            settings["encoder"]["model"] = checkpoint.model  # so that no later default or working folder changes it
-            encoder_names |= {checkpoint.content: checkpoint.identity} if checkpoint.content else {}
         if job.until == "evaluate":
-            stages["evaluate"] = evaluation_name(job.config, golds, sample, induction.name)
-            Evaluation(job, golds, sample, induced).run(stages["evaluate"])
+            stages["evaluate"] = evaluation_name(job.config, inputs.golds, sample, induction.name)
+            Evaluation(job, inputs.golds, sample, induced).run(stages["evaluate"])
+
+    before = job.contents.manifest()
+    encoder_names = dict(before.encoder_names) if before else {}
+    if inputs.checkpoint and inputs.checkpoint.content:
+        encoder_names[inputs.checkpoint.content] = inputs.checkpoint.identity
     return Manifest(
         format_version=FORMAT_VERSION,
         polyspark_version=__version__,
         published=datetime.now(UTC).isoformat(timespec="seconds"),
-        settings=settings,
+        settings=inputs.stored_settings(),
         stages=stages,
         counters=job.counters,
         passed_over=list(map(without_credentials, inputs.passed_over)),

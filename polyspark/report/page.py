@@ -7,7 +7,7 @@ from importlib.resources import files
 import yaml
 from jinja2 import Environment, StrictUndefined
 
-from polyspark.report.papers import SENSES_PER_VERB
+from polyspark.models.published import SENSES_PER_VERB
 from polyspark.report.payload import parts, shown_inventories
 from polyspark.report.scores import score_tables
 from polyspark.report.summary import facts, last_update, target_word, variant_name

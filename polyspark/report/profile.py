@@ -72,9 +72,7 @@ class Profiler:
     def __init__(self, run: Run, inventory: Inventory, lemmas: Sequence[str], detail: Detail) -> None:
         self.inventory, self._counts, self._detail = inventory, run.sample.counts, detail
         shards = (inventory.verbs[lemma] for lemma in lemmas if lemma in inventory.verbs)
-        self._senses: Iterator[pa.Table] = read_shards(
-            run.folder, shards, ["share", "context_ids", *inventory.described_by]
-        )
+        self._senses: Iterator[pa.Table] = read_shards(run.folder, shards, ["share", "context_ids", "substitutes"])
         # A run may stop before its evaluation, and a baseline that `models` does not list has no classes.
         evaluation = run.evaluation if "evaluate" in run.manifest.stages else None
         self._golds = evaluation.gold_classes if evaluation else {}
@@ -94,7 +92,7 @@ class Profiler:
         classes = self.layout.classes_of(lemma) if self.layout else None
         nearest = self.layout.nearest(lemma, self._detail.nearest) if self.layout else None
         all_forms = _total(forms)
-        substitutes = stored["substitutes"].to_pylist() if self.inventory.described_by else [[]] * size
+        substitutes = stored["substitutes"].to_pylist() if "substitutes" in stored.column_names else [[]] * size
         senses = [
             Sense(
                 sense_id=sense_id(lemma, number),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from polyspark.report.papers import PAPER_1, SENSES_PER_VERB, published
+from polyspark.models.published import PAPER_1, SENSES_PER_VERB, published
 from polyspark.report.summary import target_word, variant_name
 from polyspark.run import Run
 

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.classes.nearest import nearest_senses
+from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.errors import PolysparkError
 from polyspark.languages.base import ComplexVerb
 from polyspark.languages.lemmas import normal_form
+from polyspark.senses.targets import find_target
 from polyspark.store.folder import Record, RunFolder
 from polyspark.store.records import (
     MANIFEST,
@@ -37,8 +39,8 @@ Variant = TypeVar("Variant", Inventory, Classing)
 class Run:
     """The results as they were published when it was opened. Each method gives a pyarrow table.
 
-    `lemma=` reads just that verb. `model=` defaults to `adaptive`, or else to the model with the most senses, and
-    `layer=` to the first of the run's layers.
+    `lemma=` reads just that verb. Without `model=` it is the default model or, in a run that lacks that, the one with
+    the most senses. Without `layer=` it is the first of the run's layers.
     """
 
     def __init__(self, location: str, manifest: Manifest | None = None) -> None:
@@ -51,7 +53,7 @@ class Run:
         self._disambiguators: dict[tuple[str, int | None], Disambiguator] = {}
 
     def counts(self, lemma: str | None = None) -> pa.Table:
-        """Every occurrence of each target (`count`), and how many are in the sample; a German verb's parts."""
+        """Return how often each target occurs and how often in the sample, and a German verb's parts."""
         lemmas, verbs = self._lemmas(lemma), self.sample.verbs
         counts = [self.sample.counts[name] for name in lemmas]
         sampled = [verbs[name].shard.rows if name in verbs else 0 for name in lemmas]
@@ -62,11 +64,11 @@ class Run:
         return table
 
     def contexts(self, lemma: str | None = None) -> pa.Table:
-        """The sample. `text[start:end]` is the verb, and `token` its position in `lemmas` and `tags`."""
+        """Return the sample. `text[start:end]` is the verb, and `token` its position in `lemmas` and `tags`."""
         return self._read({name: verb.shard for name, verb in self.sample.verbs.items()}, lemma)
 
     def vectors(self, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """The token vectors: for each context, the mean of the verb's word pieces."""
+        """Return the token vectors: for each context, the mean of the verb's word pieces."""
         stored = self.induction.vectors
         layer = next(iter(stored), None) if layer is None else layer
         if layer is None or layer not in stored:
@@ -76,13 +78,13 @@ class Run:
         return self._read(stored[layer], lemma)
 
     def senses(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """Each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
+        """Return each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
         inventory = self.inventory(model, layer)
         weight = ["weight"] if inventory.words else []
-        return self._senses(inventory, lemma, ["share", "vector", *inventory.described_by, *weight])
+        return self._senses(inventory, lemma, ["share", "vector", "substitutes", *weight])
 
     def assignments(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """The sense of each sampled context."""
+        """Return the sense of each sampled context."""
         inventory = self.inventory(model, layer)
         senses = self._senses(inventory, lemma, ["context_ids"]).combine_chunks()
         table = senses.drop_columns("context_ids").take(pc.list_parent_indices(senses["context_ids"]))
@@ -90,17 +92,17 @@ class Run:
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
 
     def classes(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """A row for each class that a sense is in; class 1 is the largest."""
+        """Return a row for each class that a sense is in; class 1 is the largest."""
         classing = self._variant(self.evaluation.classings, model or self.inventory().model, layer)
         table = self.folder.read_table(classing.file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
 
     def nearest(self, sense_id: str, n: int = 10, model: str | None = None, layer: int | None = None) -> pa.Table:
-        """The `n` senses of other verbs with the largest `cosine` to this one. Exact: it reads all sense vectors."""
+        """Return the `n` senses of other verbs with the largest `cosine` to this one. It reads all sense vectors."""
         return nearest_senses(self.folder, self.inventory(model, layer), sense_id, n)
 
     def changes(self, update: int = -1, lemma: str | None = None) -> pa.Table:
-        """The senses that appeared, vanished or shifted in share in an update, by default the last."""
+        """Return the senses that appeared, vanished or shifted in share in an update, by default the last."""
         updates = self.induction.updates
         if not updates and update == -1:
             return CHANGES.empty_table()
@@ -110,7 +112,7 @@ class Run:
         return table if lemma is None else table.filter(pc.field("lemma") == normal_form(lemma))
 
     def complete(self) -> "Run":
-        """This run or, between `polyspark sample` and `evaluate`, the last result that had all stages."""
+        """Return this run or, between `polyspark sample` and `evaluate`, the last result that had all stages."""
         earlier = self.manifest.last_complete
         return Run(self.folder.location, earlier) if earlier else self
 
@@ -139,34 +141,36 @@ class Run:
     def disambiguate(
         self, text: Any, start: Any, end: Any, model: str | None = None, lemma: Any = None, layer: int | None = None
     ) -> Sense | list[Sense]:
-        """The sense of `text[start:end]`, or of each in a batch. Without `lemma`, the sample's word forms decide."""
+        """Return the sense of `text[start:end]`, or of each in a batch. Without `lemma`, the word form decides."""
         from polyspark.senses.disambiguation import Disambiguator  # reading a run needs no numba
+        from polyspark.senses.picking import picker_of
 
         if isinstance(text, str):
             return self.disambiguate([text], [start], [end], model, lemma, layer)[0]
         inventory = self.inventory(model, layer)
         if (key := (inventory.model, inventory.layer)) not in self._disambiguators:
-            self._disambiguators[key] = Disambiguator(self, inventory)
+            self._disambiguators[key] = Disambiguator(picker_of(self.config(), self.induction, inventory), self.sample)
         lemmas = [lemma] * len(text) if isinstance(lemma, str | None) else lemma
         return self._disambiguators[key](text, start, end, lemmas)
 
     def similarity(
         self, a: str, b: str, model: str | None = None, layer: int | None = None, *, method: Measure = "max"
     ) -> float:
-        """Of two targets or senses: the `max` or `average` cosine of their senses, or that of their `mean` vectors."""
-        from polyspark.evaluation.tasks.similarity import similarities
-        from polyspark.senses.lexicon import Entry
+        """Return how alike two targets or senses are.
+
+        That is the `max` or the `average` cosine of their senses, or the cosine of their `mean` vectors.
+        """
+        from polyspark.senses.lexicon import Entry, similarities
+
+        inventory = self.inventory(model, layer)
 
         def entry(name: str) -> Entry:
-            is_sense = normal_form(name) not in self.sample.counts and "#" in name
-            senses = self._senses(
-                self.inventory(model, layer), name.rpartition("#")[0] if is_sense else name, ["weight", "vector"]
-            )
-            senses = senses.filter(pc.field("sense_id") == normal_form(name)) if is_sense else senses
+            is_sense = "#" in name and normal_form(name) not in self.sample.counts
+            senses = self._senses(inventory, name.rpartition("#")[0] if is_sense else name, ["weight", "vector"])
+            if is_sense:
+                senses = senses.filter(pc.field("sense_id") == normal_form(name))
             if not len(senses):
-                raise PolysparkError(
-                    f"{self.inventory(model, layer).model} has no sense {'' if is_sense else 'of '}{name!r}"
-                )
+                raise PolysparkError(f"{inventory.model} has no sense {'' if is_sense else 'of '}{name!r}")
             return Entry(to_matrix(senses["vector"]), senses["weight"].to_numpy() + 1e-12)
 
         if method not in get_args(Measure):
@@ -174,23 +178,23 @@ class Run:
         return similarities(entry(a), entry(b))[get_args(Measure).index(method)]
 
     def metrics(self) -> pa.Table:
-        """The scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
+        """Return the scores at the gold k and at the best k (see `k_choice`); no rows without a gold file."""
         return self.folder.read_table(self.evaluation.metrics)
 
     def comparisons(self) -> pa.Table:
-        """For every two models, the gain of the first in each class evaluation, with its 95% interval."""
+        """Return, for every two models, the gain of the first in each class evaluation, with its 95% interval."""
         return self.folder.read_table(self.evaluation.comparisons)
 
     def sweep(self) -> pa.Table:
-        """The scores at every k that was tried."""
+        """Return the scores at every k that was tried."""
         return self.folder.read_table(self.evaluation.sweep)
 
     def sense_figures(self) -> pa.Table:
-        """For each model, the mean number of senses and the quartiles of the cosines between a verb's senses."""
+        """Return each model's mean number of senses, and the quartiles of the cosines between a verb's senses."""
         return self.folder.read_table(self.evaluation.sense_figures)
 
     def words(self, model: str | None = None) -> pa.Table:
-        """A skip-gram model's vector for each `word` of its vocabulary, such as `house_NOUN`."""
+        """Return a skip-gram model's vector for each `word` of its vocabulary, such as `house_NOUN`."""
         with_words = [each for each in self.induction.inventories if each.words]
         inventory = self._default_among(with_words) if with_words and model is None else self.inventory(model)
         if inventory.words is None:
@@ -198,7 +202,7 @@ class Run:
         return self.folder.read_table(inventory.words)
 
     def config(self, overrides: Sequence[str] = ()) -> "Config":
-        """The settings that it was published with, and KEY=VALUE replacements."""
+        """Return the settings that the run was published with, after KEY=VALUE replacements."""
         from polyspark.config.file import build_config
 
         return build_config(self.settings, overrides)
@@ -215,28 +219,30 @@ class Run:
         return self.manifest.settings | {"output": self.folder.location, "language": language}
 
     def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
-        """By default that of `adaptive`, or else of the model with the most senses, which has the most to tell."""
+        """Return the record of where one model's senses are stored."""
         inventories = self.induction.inventories
         return self._variant(inventories, model or self._default_among(inventories).model, layer)
 
     def _default_among(self, inventories: list[Inventory]) -> Inventory:
         def preference(inventory: Inventory) -> tuple[bool, bool, int]:
             was_asked_for = inventory.model in self.manifest.settings["models"]  # and is not just a baseline
-            senses = sum(shard.rows for shard in inventory.verbs.values())
-            return inventory.model == "adaptive", was_asked_for, senses
+            return inventory.model == DEFAULT_MODEL, was_asked_for, inventory.size
 
         return max(inventories, key=preference)
 
     @cached_property
     def sample(self) -> SampleRecord:
+        """The record of the sample stage."""
         return self._record("sample", SampleRecord)
 
     @cached_property
     def induction(self) -> InductionRecord:
+        """The record of the induce stage."""
         return self._record("induce", InductionRecord)
 
     @cached_property
     def evaluation(self) -> EvaluationRecord:
+        """The record of the evaluate stage."""
         return self._record("evaluate", EvaluationRecord)
 
     def _record(self, stage: str, kind: type[Record]) -> Record:
@@ -252,11 +258,8 @@ class Run:
         return list(self.sample.counts) if lemma is None else [self.target(lemma)]
 
     def target(self, lemma: str) -> str:
-        """As it is stored; an error if it is no target."""
-        if normal_form(lemma) not in self.sample.counts:
-            near = " or ".join(map(repr, get_close_matches(normal_form(lemma), list(self.sample.verbs))))
-            raise PolysparkError(f"{lemma!r} is no target of this run" + (f"; did you mean {near}?" if near else ""))
-        return normal_form(lemma)
+        """Return a target's lemma as it is stored. Refuse a word that is no target."""
+        return find_target(self.sample, lemma)
 
     def _read(self, shards: Mapping[str, Shard], lemma: str | None) -> pa.Table:
         return self._gather(shards, lemma, lambda lemmas: read_shards(self.folder, [shards[name] for name in lemmas]))
@@ -267,12 +270,14 @@ class Run:
     def _gather(
         self, present: Collection[str], lemma: str | None, read: Callable[[list[str]], Iterable[pa.Table]]
     ) -> pa.Table:
+        """Join the tables of one verb or of all. A target that is not `present` has the columns and no rows."""
         if chosen := [name for name in self._lemmas(lemma) if name in present]:
             return pa.concat_tables(read(chosen))
         [any_verb] = read(list(present)[:1])
         return any_verb.schema.empty_table()
 
     def _variant(self, variants: Sequence[Variant], model: str, layer: int | None) -> Variant:
+        """Return the record of a model at a layer. Refuse one that the run lacks, and name those that it has."""
         of_model = [variant for variant in variants if variant.model == model]
         if not of_model:
             models = list(dict.fromkeys(variant.model for variant in variants))

@@ -1,1 +1,1 @@
-"""From contexts to senses. Nothing here imports Spark or Ray."""
+"""A run's senses: inducing them, their ids, picking one for a use, and the one view of them."""

@@ -1,12 +1,10 @@
 """From a span in an untagged sentence to a target and its sense."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,47 +15,49 @@ from polyspark.languages.lemmas import normal_form
 from polyspark.languages.tagsets import WordClasses
 from polyspark.models.index.vocabulary import load_vocabulary
 from polyspark.models.index.words import CLASSES, word
-from polyspark.senses.picking import picker_of
-from polyspark.store.records import Inventory
+from polyspark.senses.picking import Picker
+from polyspark.senses.targets import find_target
+from polyspark.store.records import SampleRecord
 from polyspark.store.senses import Sense, read_senses
+from polyspark.store.shards import read_shards
 from polyspark.store.skipgram_records import IndexRecord
-
-if TYPE_CHECKING:
-    from polyspark.run import Run
 
 _UNTAGGED = ""  # the corpus of a sentence whose words were looked up
 _WORD = re.compile(r"\w+")
 
 
 class Disambiguator:
-    def __init__(self, run: Run, inventory: Inventory) -> None:
-        self._run, self._inventory = run, inventory
-        classes = WordClasses("VERB", "NOUN", "ADJ", inventory.pos)
-        self._picker = picker_of(run.config(), run.induction, inventory).reading({_UNTAGGED: classes})
+    """Picks senses for spans in sentences that have no lemmas or tags, by what the sample knows of word forms."""
+
+    def __init__(self, picker: Picker, sample: SampleRecord) -> None:
+        self._folder, self._inventory, self._sample = picker.folder, picker.inventory, sample
+        self._picker = picker.reading({_UNTAGGED: WordClasses("VERB", "NOUN", "ADJ", picker.inventory.pos)})
 
     def __call__(
         self, texts: Sequence[str], starts: Sequence[int], ends: Sequence[int], lemmas: Sequence[str | None]
     ) -> list[Sense]:
+        """Return the sense of each span. Where its lemma is None, the word form decides."""
         if not len(texts) == len(starts) == len(ends) == len(lemmas):
             given = f"{len(starts)}, {len(ends)} and {len(lemmas)}"
             raise PolysparkError(f"{len(texts)} texts need as many starts, ends and lemmas, not {given}")
         rows = [self._use(*use) for use in zip(texts, starts, ends, lemmas, strict=True)]
         if not rows:
             return []
-        if self._picker.word_vectors:
-            self._add_words(rows, self._picker.word_vectors.index)
+        if self._picker.index:
+            self._add_words(rows, self._picker.index)
         uses = pa.Table.from_pylist(rows)
         present = sorted({row["lemma"] for row in rows})
-        tables = read_senses(self._run.folder, self._inventory, present, ["share"])
+        tables = read_senses(self._folder, self._inventory, present, ["share"])
         senses = {
             lemma: [Sense(**row) for row in table.to_pylist()] for lemma, table in zip(present, tables, strict=True)
         }
         return [senses[row["lemma"]][n] for row, n in zip(rows, self._picker.pick(uses, cpu_count()), strict=True)]
 
     def _use(self, text: str, start: int, end: int, lemma: str | None) -> dict[str, Any]:
+        """Return a span as a row of a table of uses, with its accents composed as a corpus's are."""
         if not 0 <= start < end <= len(text) or not text[start:end].strip():
             raise PolysparkError(f"{start}:{end} is no word of {text[:80]!r}, which has {len(text)} characters")
-        lemma = self._lemma_of(text[start:end]) if lemma is None else self._run.target(lemma)
+        lemma = self._lemma_of(text[start:end]) if lemma is None else find_target(self._sample, lemma)
         if lemma not in self._inventory.verbs:
             raise PolysparkError(f"{self._inventory.model} has no sense of {lemma!r}")
         before, word, after = (
@@ -81,23 +81,25 @@ class Disambiguator:
     @cached_property
     def _lemmas_by_form(self) -> dict[str, list[str]]:
         lemmas: dict[str, list[str]] = {}
-        for lemma, verb in self._run.sample.verbs.items():
+        for lemma, verb in self._sample.verbs.items():
             for form in {lemma, *verb.forms}:
                 lemmas.setdefault(form, []).append(lemma)
         return lemmas
 
     def _add_words(self, rows: list[dict[str, Any]], index: IndexRecord) -> None:
-        """Skip-gram reads lemmas and tags: the corpus's own for a sampled context, or else looked up."""
+        """Give each use its sentence's lemmas and tags: the corpus's own for a sampled context, or else a guess."""
         columns, sampled = ["corpus", "token", "lemmas", "tags"], {}
         texts = pa.array({row["text"] for row in rows})
         for lemma in {row["lemma"] for row in rows}:
-            for context in self._run.contexts(lemma).filter(pc.field("text").isin(texts)).to_pylist():
+            [contexts] = read_shards(self._folder, [self._sample.verbs[lemma].shard], ["text", "start", *columns])
+            for context in contexts.filter(pc.field("text").isin(texts)).to_pylist():
                 sampled[lemma, context["text"], context["start"]] = {name: context[name] for name in columns}
         for row in rows:
             row |= sampled.get((row["lemma"], row["text"], row["start"])) or self._look_up(row, index)
 
     def _look_up(self, row: dict[str, Any], index: IndexRecord) -> dict[str, Any]:
-        vocabulary = load_vocabulary(self._run.folder, index.vocabulary)
+        """Guess a sentence's lemmas and tags: each word is read as the commonest that its spelling can be."""
+        vocabulary = load_vocabulary(self._folder, index.vocabulary)
 
         def commonest(form: str) -> tuple[str, str]:
             readings = [(lemma, self._inventory.pos) for lemma in self._lemmas_by_form.get(normal_form(form), [])]

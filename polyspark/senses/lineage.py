@@ -32,13 +32,14 @@ class Members(NamedTuple):
 
     @classmethod
     def of(cls, table: pa.Table) -> "Members":
+        """Return the members in a table that `_read_members` gave."""
         contexts = table["context_ids"].combine_chunks()
         ids, senses = contexts.flatten().to_numpy(), pc.list_parent_indices(contexts).to_numpy()
         return cls(ids, senses, table["share"].to_pylist(), table["vector_key"].to_pylist())
 
 
 def match_senses(old: Members, new: Members) -> dict[int, int]:
-    """The old sense that a new one goes on from, judged on the contexts that are in both samples."""
+    """Map each new sense to the old one that it goes on from, judged on the contexts that are in both samples."""
     if len(old.shares) == len(new.shares) == 1:
         return {0: 0}
     if new.vector_keys and sorted(set(old.vector_keys)) == sorted(new.vector_keys):  # only the contexts have moved
@@ -190,7 +191,7 @@ def _replace_lost_changes(contents: Contents, updates: list[Update]) -> None:
 
 
 def _changes(inventory: Inventory, lemma: str, before: dict[int, float], after: dict[int, float]) -> pa.Table:
-    """From the shares of the verb's senses, by their numbers."""
+    """Return the changes of one verb, given its senses' shares by their numbers before and after."""
     rows = []
     for number in sorted(before.keys() | after.keys()):
         old, new = before.get(number), after.get(number)

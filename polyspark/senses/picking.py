@@ -2,88 +2,82 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
-from polyspark.clustering.kmeans import Labels, nearest
-from polyspark.config.settings import SKIPGRAM_MODELS, Config
-from polyspark.encoding.checkpoint import find_checkpoint
-from polyspark.encoding.worker import EncoderSpec
+from polyspark.clustering.kmeans import Labels
+from polyspark.config.settings import Config
+from polyspark.encoding.checkpoint import Checkpoint, find_checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.languages.tagsets import WordClasses
-from polyspark.models.adaptive.model import RULE, Adaptive
-from polyspark.models.adaptive.reading import SubstituteReader
-from polyspark.models.paper2.models import WordVectors, load_model
+from polyspark.models.base import Model, Needs
+from polyspark.models.table import model_named, needs_encoder
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import EncoderUse, InductionRecord, Inventory, Shard
 from polyspark.store.senses import sense_id
-from polyspark.store.shards import read_shards, to_matrix
+from polyspark.store.shards import read_shards
 from polyspark.store.skipgram_records import IndexRecord
 
 
 @dataclass(frozen=True)
 class Picker:
-    """It travels to workers. A model with one sense a verb needs neither an encoder nor word vectors."""
+    """One inventory of senses, with the model that chooses among them. It is sent to workers."""
 
     folder: RunFolder
     inventory: Inventory
-    encoder: EncoderSpec | None = None
-    word_vectors: WordVectors | None = None
-    adaptive: tuple[SubstituteReader, Adaptive] | None = None
+    model: Model | None  # None if every verb has one sense, so that no encoder or word vectors are needed
+
+    @property
+    def encodes(self) -> bool:
+        """Whether picking runs the encoder, and so is worth a cluster."""
+        return self.model is not None and self.model.reader is not None
+
+    @property
+    def index(self) -> IndexRecord | None:
+        """The index, if the model reads a use's lemmas and tags."""
+        return self.model.index if self.model else None
 
     def reading(self, classes: dict[str, WordClasses]) -> Picker:
-        """Also for uses from these corpora."""
-        if self.word_vectors is None:
+        """Return a picker that also takes uses from other corpora, given the tags of each."""
+        if self.model is None or self.index is None:
             return self
-        index = self.word_vectors.index
-        index = index.model_copy(update={"word_classes": index.word_classes | classes})
-        return replace(self, word_vectors=replace(self.word_vectors, index=index))
+        index = self.index.model_copy(update={"word_classes": self.index.word_classes | classes})
+        return replace(self, model=replace(self.model, index=index))
 
     def encoder_use(self) -> EncoderUse | None:
         """Return how the encoder runs in this process; None for a model that picks without one."""
-        reader = self.adaptive[0] if self.adaptive else self.encoder
-        return reader.use() if reader else None
+        return self.model.reader.use() if self.model and self.model.reader else None
 
     def sense_ids(self, uses: pa.Table, rows: Labels) -> list[str]:
-        numbers = self.inventory.numbers
-        return [
-            sense_id(lemma, numbers[lemma][row]) for lemma, row in zip(uses["lemma"].to_pylist(), rows, strict=True)
-        ]
+        """Return the ids of the senses that `pick` has given some uses."""
+        numbers, lemmas = self.inventory.numbers, uses["lemma"].to_pylist()
+        return [sense_id(lemma, numbers[lemma][row]) for lemma, row in zip(lemmas, rows, strict=True)]
 
     def pick(self, uses: pa.Table, threads: int) -> Labels:
-        """The row of each use's sense among its verb's. `uses` has the columns of contexts that the model reads."""
-        rows, shards = np.zeros(len(uses), np.int64), self.inventory.verbs
-        lemmas = uses["lemma"].to_pylist()
+        """Return the row of each use's sense among its verb's. `Model.read_uses` lists the columns of `uses`."""
+        rows, shards, lemmas = np.zeros(len(uses), np.int64), self.inventory.verbs, uses["lemma"].to_pylist()
         undecided = np.flatnonzero([shards[lemma].rows > 1 for lemma in lemmas])
-        features = None
-        if self.adaptive and len(undecided):
-            features = self.adaptive[0].beside_mask(uses.take(undecided), threads)
-        elif self.encoder and len(undecided):
-            assert self.inventory.layer is not None
-            encoded, tables = self.encoder.read(uses.take(undecided), [self.inventory.layer], threads)
-            undecided, features = undecided[encoded], tables[self.inventory.layer]  # the others get the commonest sense
-        by_verb: dict[str, list[int]] = {}
+        if self.model is None or not len(undecided):
+            return rows
+        has_features, features = self.model.read_uses(uses.take(undecided), threads)
+        undecided = undecided[has_features]
+        positions_by_verb = defaultdict(list)
         for position, use in enumerate(undecided.tolist()):
-            by_verb.setdefault(lemmas[use], []).append(position)
-        for lemma, positions in by_verb.items():
-            own = undecided[positions]
-            rows[own] = self._label(lemma, uses.take(own) if features is None else features.take(positions))
+            positions_by_verb[lemmas[use]].append(position)
+        for lemma, positions in positions_by_verb.items():
+            senses = _stored_senses(self.folder, shards[lemma], self.model.choice_columns)
+            rows[undecided[positions]] = self.model.choose(lemma, features.take(positions), senses)
         return rows
-
-    def _label(self, lemma: str, features: pa.Table) -> Labels:
-        shard = self.inventory.verbs[lemma]
-        if self.adaptive:
-            return self.adaptive[1].label(lemma, features, _senses(self.folder, shard, *RULE))
-        if self.word_vectors:
-            return self.word_vectors.label(lemma, features, _senses(self.folder, shard, "vector", "bias"))
-        return nearest(to_matrix(features["vector"]), to_matrix(_senses(self.folder, shard, "vector")["vector"]))
 
 
 @dataclass(frozen=True)
 class PickTask:
+    """A worker's job of picking the senses of some uses."""
+
     picker: Picker
     uses: pa.Table
     start: int  # among all the uses
@@ -93,29 +87,31 @@ class PickTask:
         return f"choosing senses of {', '.join(self.uses['lemma'].unique().to_pylist())}"
 
     def run(self) -> tuple[Labels, EncoderUse | None]:
+        """Return the row of each use's sense, and how the encoder ran."""
         return self.picker.pick(self.uses, self.threads), self.picker.encoder_use()
 
 
 def picker_of(config: Config, induction: InductionRecord, inventory: Inventory) -> Picker:
-    folder, settings = RunFolder(config.output), config.encoder
-    if all(shard.rows == 1 for shard in inventory.verbs.values()):
-        return Picker(folder, inventory)
-    if inventory.model in SKIPGRAM_MODELS:
-        assert induction.index is not None
-        index = folder.require_record(induction.index, IndexRecord)
-        return Picker(folder, inventory, word_vectors=load_model(inventory.model, config, index, induction.trainings))
-    assert induction.encoder is not None
-    checkpoint = find_checkpoint(config, revision=induction.encoder.partition("@")[2])
-    if checkpoint.identity != induction.encoder:
+    """Return the picker for a stored inventory, with the very encoder or training that made it."""
+    folder = RunFolder(config.output)
+    if inventory.size == len(inventory.verbs):
+        return Picker(folder, inventory, None)
+    model = replace(model_named(inventory.model, config), layer=inventory.layer, trainings=induction.trainings)
+    if induction.index and model.needs is Needs.INDEX:
+        model = replace(model, index=folder.require_record(induction.index, IndexRecord))
+    if induction.encoder and needs_encoder(model):
+        model = replace(model, checkpoint=_checkpoint_known_as(induction.encoder, config))
+    return Picker(folder, inventory, model)
+
+
+def _checkpoint_known_as(identity: str, config: Config) -> Checkpoint:
+    checkpoint = find_checkpoint(config, revision=identity.partition("@")[2])
+    if checkpoint.identity != identity:
         raise PolysparkError(f"encoder.model: {checkpoint.model} is no longer the encoder that made this run's senses")
-    if inventory.model == "adaptive":
-        return Picker(
-            folder, inventory, adaptive=(SubstituteReader.of(config, checkpoint), Adaptive.of(config, checkpoint))
-        )
-    return Picker(folder, inventory, EncoderSpec.of(settings, checkpoint))
+    return checkpoint
 
 
 @lru_cache(maxsize=2048)
-def _senses(folder: RunFolder, shard: Shard, *columns: str) -> pa.Table:
+def _stored_senses(folder: RunFolder, shard: Shard, columns: tuple[str, ...]) -> pa.Table:
     [table] = read_shards(folder, [shard], list(columns))
     return table

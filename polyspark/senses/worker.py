@@ -8,21 +8,25 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.clustering.kmeans import Labels
-from polyspark.models.paper1.models import SenseModel, Senses, Verb
+from polyspark.models.base import Model, Senses, Verb
 from polyspark.store.records import EncoderUse, Shard
 from polyspark.store.shards import Shelf, read_ids, read_shards, to_column
 
 
 class VerbInput(NamedTuple):
-    key: str
+    """Where one verb's contexts and features are stored."""
+
+    key: str  # of both; the senses are filed under it
     contexts: Shard
-    vectors: Shard | None
+    features: Shard | None
 
 
 @dataclass(frozen=True)
 class InduceTask:
+    """A worker's job of inducing some verbs' senses with one model."""
+
     shelf: Shelf
-    model: SenseModel
+    model: Model
     verbs: dict[str, VerbInput]
     threads: int
 
@@ -33,7 +37,7 @@ class InduceTask:
         """Store the verbs' senses, and return how the encoder ran, if the model ran one."""
         folder = self.shelf.folder
         folder.check_from_worker()
-        shards = {lemma: verb.vectors for lemma, verb in self.verbs.items() if verb.vectors}
+        shards = {lemma: verb.features for lemma, verb in self.verbs.items() if verb.features}
         stored = dict(zip(shards, read_shards(folder, shards.values()), strict=True))
         verbs = [Verb(lemma, verb.contexts, stored.get(lemma)) for lemma, verb in self.verbs.items()]
         induced = list(self.model.induce(verbs, self.threads))
@@ -55,6 +59,7 @@ class InduceTask:
 
 
 def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
+    """Return a verb's senses as they are stored, given the id and the sense of each of its contexts."""
     members = [ids[labels == sense] for sense in range(len(senses.vectors))]
     shares = [len(contexts) / len(ids) for contexts in members]
     return pa.table(

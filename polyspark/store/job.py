@@ -28,6 +28,7 @@ class Job:
 
     @property
     def folder(self) -> RunFolder:
+        """The run's folder."""
         return RunFolder(self.config.output)
 
     @cached_property

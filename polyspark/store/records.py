@@ -7,7 +7,7 @@ whose files are lost is made again.
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel, RootModel, model_validator
 
 from polyspark.languages.base import ComplexVerb
 from polyspark.store.skipped import Skipped
@@ -16,6 +16,7 @@ Stage = Literal["sample", "induce", "evaluate"]
 
 MANIFEST, REPORT = "manifest.json", "report.html"
 TRAINED = "trained.json"  # in the folder of a skip-gram training
+TOKEN_VECTORS = "vectors"  # among an induction's features
 
 
 class Shard(NamedTuple):
@@ -33,6 +34,7 @@ class ShelfMarker(RootModel[dict[str, Shard]]):
     """Says that a task has finished, and under which key it filed each of its shards."""
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         yield from self.root.values()
 
 
@@ -47,16 +49,21 @@ class EncoderUse(BaseModel, frozen=True):
         return f"{self.model} on {self.device}, in {self.arithmetic}"
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         yield from ()
 
 
 class VerbSample(BaseModel):
+    """One verb's sampled contexts."""
+
     key: str  # of the context ids, which is all that token vectors depend on
     shard: Shard
     forms: list[str]  # in the sample, in the normal form of a lemma
 
 
 class SampleRecord(BaseModel):
+    """The result of the sample stage."""
+
     counts: dict[str, int]  # every target, also those that never occur
     verbs: dict[str, VerbSample]  # those that do, in order
     complex_verbs: dict[str, ComplexVerb]
@@ -68,6 +75,7 @@ class SampleRecord(BaseModel):
     listing: str | None = None  # a table of the corpus files and their tokens
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         yield from (verb.shard.file for verb in self.verbs.values())
         yield from [*self.pools, self.listing]
 
@@ -83,9 +91,9 @@ class Inventory(BaseModel):
     words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
 
     @property
-    def described_by(self) -> list[str]:
-        """The columns that say in words what a sense means."""
-        return ["substitutes"] if self.model == "adaptive" else []
+    def size(self) -> int:
+        """The number of senses of all verbs."""
+        return sum(shard.rows for shard in self.verbs.values())
 
 
 class Update(BaseModel):
@@ -111,16 +119,18 @@ class Lineages(RootModel[dict[str, dict[str, Lineage]]]):
     """Every lineage of a run, by model and layer, and by lemma."""
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         for verbs in self.root.values():
             # One without numbers has lost its senses, and only says which numbers have been used.
             yield from (lineage.members or lineage.shard for lineage in verbs.values() if lineage.numbers)
 
 
 class InductionRecord(BaseModel):
+    """The result of the induce stage."""
+
     key: str  # of the sample and the settings; the sense ids also depend on what was published before
     encoder: str | None
-    vectors: dict[int, dict[str, Shard]]
-    substitutes: dict[str, Shard]  # what `adaptive` read
+    features: dict[str, dict[int, dict[str, Shard]]]  # what was encoded, by the reader's name, layer and lemma
     inventories: list[Inventory]
     index: str | None  # for skip-gram models: the name of its record, and the folder of each training
     trainings: dict[str, str]
@@ -131,8 +141,23 @@ class InductionRecord(BaseModel):
     encoded_with: list[EncoderUse] = []
     records: list[str] = []  # those inside the shelves and trainings that the senses rest on
 
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_features(cls, data: Any) -> Any:
+        """Read the record of the first release, which had a field for each of its two readers."""
+        if isinstance(data, dict) and "features" not in data and {"vectors", "substitutes"} <= data.keys():
+            return data | {"features": {TOKEN_VECTORS: data["vectors"], "substitutes": {0: data["substitutes"]}}}
+        return data
+
+    @property
+    def vectors(self) -> dict[int, dict[str, Shard]]:
+        """The plain token vectors, by layer and lemma."""
+        return self.features.get(TOKEN_VECTORS, {})
+
     def needs(self) -> Needs:
-        for shards in [*self.vectors.values(), self.substitutes, *(each.verbs for each in self.inventories)]:
+        """Yield the files and shards that this record names."""
+        features = [shards for layers in self.features.values() for shards in layers.values()]
+        for shards in [*features, *(each.verbs for each in self.inventories)]:
             yield from shards.values()
         yield from (inventory.words for inventory in self.inventories)
         yield from (f"{training}/{TRAINED}" for training in self.trainings.values())
@@ -141,6 +166,8 @@ class InductionRecord(BaseModel):
 
 
 class Classing(BaseModel):
+    """The classes over one inventory's senses."""
+
     model: str
     layer: int | None
     file: str
@@ -149,6 +176,8 @@ class Classing(BaseModel):
 
 
 class Coverage(BaseModel):
+    """The verbs of a gold set that a model has no sense of."""
+
     model: str
     layer: int | None
     gold: str
@@ -156,6 +185,8 @@ class Coverage(BaseModel):
 
 
 class EvaluationRecord(BaseModel):
+    """The result of the evaluate stage."""
+
     classings: list[Classing]
     coverage: list[Coverage]
     metrics: str
@@ -166,12 +197,13 @@ class EvaluationRecord(BaseModel):
     skipped: Skipped
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         for classing in self.classings:
             yield from [classing.file, classing.layout]
         yield from [self.metrics, self.sweep, self.comparisons, self.sense_figures]
 
     def classing_of(self, inventory: Inventory) -> Classing | None:
-        """None for a baseline that the run's `models` does not list."""
+        """Return an inventory's classes, or None for a baseline that the run's `models` does not list."""
         variant = inventory.model, inventory.layer
         return next((each for each in self.classings if (each.model, each.layer) == variant), None)
 
@@ -186,6 +218,8 @@ class Counters(BaseModel):
 
 
 class Manifest(BaseModel):
+    """What a run has published. It is written last, so a reader never meets half a result."""
+
     format_version: int
     polyspark_version: str
     published: str
@@ -200,6 +234,7 @@ class Manifest(BaseModel):
     encoder_names: dict[str, str] = {}  # what the run calls an encoder's folder, by the fingerprint of its content
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         yield from [*self.stages.values(), self.index, self.last_induction]
         if self.last_complete:
             yield from self.last_complete.needs()
@@ -212,4 +247,5 @@ class Unfinished(BaseModel):
     settings: str  # their fingerprint
 
     def needs(self) -> Needs:
+        """Yield the files and shards that this record names."""
         yield from ()

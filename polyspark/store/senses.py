@@ -17,23 +17,27 @@ CHANGES = pa.schema(
 
 
 class Sense(NamedTuple):
+    """The sense that a use was given."""
+
     lemma: str
     sense_id: str
     share: float
 
 
 def sense_id(lemma: str, number: int) -> str:
+    """Return the id by which users know a sense, such as `grill#2`."""
     return f"{lemma}#{number}"
 
 
 def read_senses(
     folder: RunFolder, inventory: Inventory, lemmas: Sequence[str], columns: list[str]
 ) -> Iterator[pa.Table]:
-    """For each of the verbs: `lemma`, `sense_id` and the given columns."""
+    """Yield a table for each of the verbs: `lemma`, `sense_id`, and those of the columns that its model stores."""
     stored = list(dict.fromkeys(["lemma", *columns, *(["share"] if "weight" in columns else [])]))
     tables = read_shards(folder, (inventory.verbs[lemma] for lemma in lemmas), stored)
     for lemma, table in zip(lemmas, tables, strict=True):
         if "weight" in columns and "weight" not in table.column_names:  # the first release stored it as the share
             table = table.append_column("weight", table["share"])
         ids = [sense_id(lemma, number) for number in inventory.numbers[lemma]]
-        yield table.select(["lemma", *columns]).add_column(1, "sense_id", [ids])
+        present = [name for name in ["lemma", *columns] if name in table.column_names]
+        yield table.select(present).add_column(1, "sense_id", [ids])

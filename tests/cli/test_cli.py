@@ -7,6 +7,7 @@ import pytest
 
 from polyspark import open_run
 from polyspark.config.file import load_config
+from polyspark.models.table import with_sample_size
 
 from corpora import conllu
 from running import ROOT, TINY, cli, settings_for, write_config
@@ -43,7 +44,7 @@ def test_stages_summary_and_status(tmp_path, config):
     [
         ("sample.per_targt=5", "c.yaml: sample: unknown key 'per_targt'; did you mean 'per_target'?"),
         ("modles=[mpro]", "did you mean 'models'?"),
-        ("models=[mpor]", "models.0: Input should be 'random', "),
+        ("models=[mpor]", "models: there is no model 'mpor'; did you mean 'mpro'?"),
         ("models=static", "static.vectors"),
         ("sample.per_target=0", "sample.per_target: Input should be greater than 0"),
         ("encoder.layers=[8]", "has the layers 0 to 2, not 8"),
@@ -82,7 +83,7 @@ def test_shipped_configs_hold_the_papers_settings(path):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("conf/*decow*.yaml")) + sorted(ROOT.glob("conf/paper2-open*")))
 def test_paper_2_configs_load(path):
-    config = load_config(path)
+    config = with_sample_size(load_config(path))
     assert (config.skipgram.dimensions, config.per_target) == (400, 100 if "bert" in path.name else 5000)
 
 

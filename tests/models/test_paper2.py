@@ -8,12 +8,14 @@ import pytest
 from scipy.stats import spearmanr
 
 from polyspark import PolysparkError
-from polyspark.config.settings import SKIPGRAM_MODELS
+from polyspark.models.table import MODELS
 from polyspark.pipeline.tagging.stage import tag_corpus
 
 from corpora import conllu
 from planted import BASES, KEEPS, SKIPGRAM, TOPICS, noun, planted_corpus, topic_of
 from running import agreement, run
+
+SKIPGRAM_MODELS = [name for name, place in MODELS.items() if ".paper2." in place]
 
 
 @pytest.fixture(scope="module")

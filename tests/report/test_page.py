@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from polyspark import open_run
+from polyspark.models.published import published
 from polyspark.report.page import render_report
-from polyspark.report.papers import published
 from polyspark.report.profile import Detail, profile_of
 
 from corpora import conllu

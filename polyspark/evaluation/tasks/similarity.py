@@ -5,11 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.clustering.kmeans import unit_length
 from polyspark.evaluation.gold.pairs import LEAST_PAIRS, RatedPairs
 from polyspark.evaluation.results import Result, paired_bootstrap
 from polyspark.languages.lemmas import normal_form
-from polyspark.senses.lexicon import Entry, Lexicon
+from polyspark.senses.lexicon import Entry, Lexicon, similarities
 
 # The cosine of the share-weighted mean vectors; the largest cosine of two senses; the mean of those cosines.
 METRICS = ("spearman", "spearman_maxsim", "spearman_avgsim")
@@ -31,13 +30,6 @@ def predict_similarities(lexicon: Lexicon, gold: RatedPairs) -> Doubles:
         if first and second:
             predicted[row] = similarities(*_likeliest(first, second))
     return predicted
-
-
-def similarities(a: Entry, b: Entry) -> tuple[float, float, float]:
-    """In the order of METRICS."""
-    cosines = unit_length(a.vectors) @ unit_length(b.vectors).T
-    mean_a, mean_b = (unit_length((each.shares @ each.vectors).astype(np.float32)) for each in (a, b))
-    return float(mean_a @ mean_b), float(cosines.max()), float(cosines.mean())
 
 
 def _readings(word: str, classes: dict[str, Entry], only: str | None) -> dict[str, Entry]:

@@ -17,7 +17,7 @@ _ROWS_AT_ONCE = 512
 
 
 class Substitutes(NamedTuple):
-    """Contexts by rank."""
+    """The best word pieces for each context, and how far each falls below the best. Both are contexts by rank."""
 
     pieces: NDArray[np.int32]
     logits: NDArray[np.float16]
@@ -31,6 +31,8 @@ class _Given(torch.nn.Module):
 
 
 class Head:
+    """An encoder's masked-word head, which chooses among the word pieces `words`."""
+
     def __init__(self, checkpoint: Checkpoint, device: str, words: Collection[int]) -> None:
         self._device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
         self._model, self.mask = load_with(_load, checkpoint.model, checkpoint.revision)
@@ -44,6 +46,7 @@ class Head:
 
     @torch.inference_mode()
     def best(self, vectors: NDArray[np.float32], most: int) -> Substitutes:
+        """Return the `most` likeliest words for each vector of the last layer."""
         pieces, logits = [], []
         for rows in torch.from_numpy(vectors).split(_ROWS_AT_ONCE):
             scores = self._model(inputs_embeds=rows[None].to(self._device)).logits[0]

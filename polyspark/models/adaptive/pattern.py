@@ -11,15 +11,17 @@ LINKS = {"en": "or even", "de": "oder sogar"}
 _WORDS_A_SIDE = 12  # more did not help, and costs time
 _LONGEST_SIDE = 400
 
-Spanned = tuple[str, tuple[int, int]]
+Spanned = tuple[str, tuple[int, int]]  # a text, and the characters in it whose vector is wanted
 
 
 def plain(text: str, start: int, end: int) -> Spanned:
+    """Return the words around a use, and the use's span in them."""
     before, after = _sides(text, start, end)
     return before + text[start:end] + after, (len(before), len(before) + end - start)
 
 
 def masked(text: str, start: int, end: int, link: str, mask: str) -> Spanned:
+    """Return the words around a use with the link and a mask put in after it, and the mask's span."""
     before, after = _sides(text, start, end)
     before += f"{text[start:end]} ( {link} "
     return f"{before}{mask} ) {after}", (len(before), len(before) + len(mask))

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from typing_extensions import override
 
 from polyspark.config.settings import Config
-from polyspark.encoding.checkpoint import Checkpoint
-from polyspark.encoding.worker import Flags
+from polyspark.encoding.readers import Flags, Reader
 from polyspark.models.adaptive.pattern import LINKS, masked, plain
 from polyspark.models.adaptive.words import dictionary_version, german_verbs, whole_words
+from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import EncoderUse
 
 if TYPE_CHECKING:
+    from polyspark.encoding.checkpoint import Checkpoint
     from polyspark.encoding.encoder import Encoder
     from polyspark.models.adaptive.head import Head
 
@@ -27,7 +29,9 @@ _LEAST_COSINE = 0.999  # only the order of the substitutes matters, so the last 
 
 
 @dataclass(frozen=True)
-class SubstituteReader:
+class SubstituteReader(Reader):
+    """Reads each context as it stands and beside a mask, and keeps the words that could stand in either place."""
+
     checkpoint: Checkpoint
     link: str
     only_german_verbs: bool
@@ -36,6 +40,7 @@ class SubstituteReader:
 
     @classmethod
     def of(cls, config: Config, checkpoint: Checkpoint) -> SubstituteReader:
+        """Return the reader for a run's settings."""
         link = LINKS.get(config.language, "") if config.adaptive.link is None else config.adaptive.link
         return cls(
             checkpoint,
@@ -45,17 +50,29 @@ class SubstituteReader:
             config.encoder.precision,
         )
 
-    def identity(self) -> object:
+    @property
+    @override
+    def name(self) -> str:
+        return "substitutes"
+
+    @override
+    def shelf(self, layer: int | None) -> str:
+        return f"vectors/{self.name}-{fingerprint(self.identity(layer))}"
+
+    @override
+    def identity(self, layer: int | None) -> object:
         narrowed = [dictionary_version()] if self.only_german_verbs else []
         return _VERSION, self.checkpoint.identity, self.link, self.precision, *narrowed
 
+    @override
     def use(self) -> EncoderUse:
         return _load(self)[0].use
 
+    @override
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
-        """For `bert-base`, `vector` is of layer 8, which is best for similarity, and `class_vector` of layer 10."""
         (encoder, head), depth = _load(self), self.checkpoint.depth
         texts, spans = zip(*(plain(*use) for use in _uses(contexts)), strict=True)
+        # For BERT-base that is layer 8, which is best for similarity, layer 10 for classes, and the last.
         wanted = [round(depth * 2 / 3), round(depth * 5 / 6), depth]
         found = encoder.encode(texts, spans, sorted(set(wanted)), threads=threads)
         vector, class_vector, last = (found.layers[layer] for layer in wanted)
@@ -67,7 +84,7 @@ class SubstituteReader:
         return found.encoded, dict.fromkeys(layers, table)
 
     def beside_mask(self, contexts: pa.Table, threads: int) -> pa.Table:
-        """All that choosing a sense needs."""
+        """Return each context's word form and the words for its mask, which is all that choosing a sense needs."""
         (encoder, head), depth, uses = _load(self), self.checkpoint.depth, _uses(contexts)
         asked = [masked(*use, self.link, head.mask) for use in uses]
         found = encoder.encode([text for text, _ in asked], [span for _, span in asked], [depth], threads=threads)

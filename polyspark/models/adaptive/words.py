@@ -1,25 +1,31 @@
 """The pieces of an encoder's vocabulary that are whole words, and their lemmas."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib import metadata
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.languages.lemmas import normal_form
 
+if TYPE_CHECKING:
+    from polyspark.encoding.checkpoint import Checkpoint
+
 
 class Lemmas(NamedTuple):
-    names: NDArray[np.str_]  # in order
-    of_piece: NDArray[np.intp]
+    """The lemmas of an encoder's whole words, numbered in alphabetical order."""
+
+    names: NDArray[np.str_]
+    of_piece: NDArray[np.intp]  # the number of each word piece's lemma
 
     def numbers(self, lemmas: Sequence[str]) -> NDArray[np.intp]:
-        """-1 for one that no piece has."""
+        """Return each lemma's number, or -1 for one that no piece has."""
         wanted = np.array(lemmas, np.str_)
         positions = np.minimum(np.searchsorted(self.names, wanted), len(self.names) - 1)
         return np.where(self.names[positions] == wanted, positions, -1)
@@ -27,6 +33,7 @@ class Lemmas(NamedTuple):
 
 @lru_cache(maxsize=1)
 def whole_words(checkpoint: Checkpoint) -> dict[int, str]:
+    """Return the text of each piece of the vocabulary that is a word by itself."""
     from polyspark.encoding.pretrained import load_tokenizer, load_with  # transformers is slow to import
 
     tokenizer = load_with(load_tokenizer, checkpoint.model, checkpoint.revision)
@@ -39,7 +46,10 @@ def whole_words(checkpoint: Checkpoint) -> dict[int, str]:
 
 @lru_cache(maxsize=1)
 def lemmas_of(checkpoint: Checkpoint, language: str) -> Lemmas:
-    """From a dictionary and not from the corpora, so that new text changes only the senses of the verbs in it."""
+    """Return the lemmas of an encoder's whole words.
+
+    They come from a dictionary and not from the corpora, so that new text changes only the senses of the verbs in it.
+    """
     words = whole_words(checkpoint)
     names, numbers = np.unique([lemma_of(word, language) for word in words.values()], return_inverse=True)
     of_piece = np.zeros(max(words) + 1, np.intp)
@@ -56,12 +66,14 @@ def german_verbs(words: Mapping[int, str]) -> list[int]:
 
 
 def lemma_of(word: str, language: str) -> str:
+    """Return a word's lemma by the dictionary, in the spelling that a run stores."""
     import simplemma
 
     return normal_form(simplemma.lemmatize(word, lang=language))
 
 
 def check_language(language: str) -> None:
+    """Refuse a language that the dictionary lacks."""
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     if language not in SUPPORTED_LANGUAGES:
@@ -69,4 +81,5 @@ def check_language(language: str) -> None:
 
 
 def dictionary_version() -> str:
+    """Return the version of the dictionary, on which the senses depend."""
     return metadata.version("simplemma")

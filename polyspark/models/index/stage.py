@@ -30,6 +30,7 @@ _SHARD_TOKENS = 4_000_000
 
 
 def index_name(job: Job, files: Sequence[CorpusFile], targets: Sequence[str]) -> str:
+    """Return the name of the index's record, which stands for all that it depends on."""
     settings = job.config.skipgram
     key = fingerprint(
         _SHELF, [file.key for file in files], job.config.targets.pos, targets, settings.vocabulary, settings.min_count
@@ -40,6 +41,7 @@ def index_name(job: Job, files: Sequence[CorpusFile], targets: Sequence[str]) ->
 def build_index(
     job: Job, engine: Callable[[], Engine], files: Sequence[CorpusFile], targets: Sequence[str]
 ) -> IndexRecord:
+    """Return the index of the corpora. Only the splits that have no stored shards are read."""
     name = index_name(job, files, targets)
 
     def make() -> IndexRecord:
@@ -57,6 +59,8 @@ def build_index(
 
 @dataclass(frozen=True)
 class _Indexer:
+    """A worker's job of turning splits into token shards."""
+
     folder: RunFolder
 
     def __call__(self, splits: Sequence[Split]) -> dict[str, list[TokenShard]]:

@@ -23,7 +23,7 @@ _LEAST_WORDS, _LEAST_TOKENS = 10, 500
 
 
 def write_vocabulary(job: Job, name: str, shards: list[TokenShard], targets: Sequence[str]) -> IndexRecord:
-    """The commonest words and all targets, the commonest first."""
+    """Store the commonest words and all targets, the commonest first, and return the index's record."""
     config, settings = job.config, job.config.skipgram
     tables = [pa.schema({"word": pa.string(), "count": pa.int64()}).empty_table()]
     for shard in shards:
@@ -57,6 +57,8 @@ def _sum_counts(tables: list[pa.Table]) -> pa.Table:
 
 
 class Vocabulary:
+    """The words of an index. A word's id is its rank by frequency, and targets are also numbered among themselves."""
+
     def __init__(self, folder: RunFolder, file: str) -> None:
         self._folder = folder
         self.table = folder.read_table(file)
@@ -70,17 +72,19 @@ class Vocabulary:
         self.target_of[self.targets] = np.arange(len(self.targets))
 
     def all_lemmas(self) -> set[str]:
+        """Return the lemmas of all words, whatever their word class."""
         return {name.rpartition("_")[0] for name in self.ids}
 
     def id_of(self, lemma: str) -> int | None:
-        """Of a target."""
+        """Return a target's word id, or None if it is not in the vocabulary."""
         return self._target_ids.get(lemma)
 
     def of_class(self, word_class: str) -> NDArray[np.bool_]:
+        """Return for each word whether it is of a word class, such as NOUN."""
         return pc.ends_with(self.table["word"], word("", word_class)).to_numpy()
 
     def pieces(self, shard: TokenShard) -> Iterator[Ids]:
-        """The shard's text, a row group at a time, without the words that have no vector."""
+        """Yield a shard's text, a row group at a time, without the words that have no vector."""
         words = self._folder.read_table(shard.words)
         codes = words["code"].to_numpy()
         ids = np.full(codes.max(initial=0) + 2, END, np.int32)
@@ -91,7 +95,7 @@ class Vocabulary:
                 yield tokens[tokens != NO_WORD]
 
     def uses(self, contexts: Shard | pa.Table, classes: Mapping[str, WordClasses]) -> Uses:
-        """A target's contexts, word for word as the index has them."""
+        """Return a target's contexts as word ids, word for word as the index has them."""
         if isinstance(contexts, Shard):
             contexts = self._folder.read_table(contexts.file, ["corpus", "token", "lemmas", "tags"])
         table = contexts.combine_chunks()
@@ -115,4 +119,5 @@ class Vocabulary:
 
 @lru_cache(maxsize=1)
 def load_vocabulary(folder: RunFolder, file: str) -> Vocabulary:
+    """Return a stored vocabulary, which a process reads only once."""
     return Vocabulary(folder, file)

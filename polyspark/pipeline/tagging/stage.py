@@ -33,6 +33,8 @@ _TASKS_PER_WORKER = 4
 
 @dataclass
 class Tagged:
+    """What one `tag` command has done."""
+
     output: str
     files: int  # all that the output holds
     uses: int = 0  # tagged by this command
@@ -52,6 +54,7 @@ def tag_corpus(
     overrides: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Tagged:
+    """Write a corpus with a sense on every use of a target, doing only what earlier commands have not."""
     inventory, config = run.inventory(model, layer), _config_for(run, corpus, overrides)
     files, _ = list_files(config)
     location = absolute(output) if output else _default_output(run, files)
@@ -107,7 +110,7 @@ def _default_output(run: Run, files: Sequence[CorpusFile]) -> str:
 
 
 def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
-    """The run's settings with one corpus: one of its own by name, or a path. `corpus.KEY=VALUE` sets its keys."""
+    """Return the run's settings with one corpus: its own by name, or a path. `corpus.KEY=VALUE` sets its keys."""
     own: list[dict[str, Any]] = run.manifest.settings["corpora"]
     settings = next((each for each in own if corpus == each["name"] or absolute(corpus) == each["path"]), None)
     if settings is None:

@@ -65,7 +65,7 @@ class TagTask:
     def _tag(self, finder: OccurrenceFinder, block: Block, split: Split, tally: Tally) -> tuple[list[int], pa.Table]:
         tokens, tables = [], [USES.empty_table()]
         for positions, candidates in finder.candidates(block, split, tally.skipped):
-            uses = with_word_lists(candidates) if self.picker.word_vectors else candidates
+            uses = with_word_lists(candidates) if self.picker.index else candidates
             senses = self.picker.sense_ids(uses, self.picker.pick(uses, self.threads))
             tables.append(uses.append_column("sense_id", [senses]).select(USES.names))
             tokens += positions.tolist()

@@ -1,4 +1,4 @@
-"""Plans paper 2's models: each piece of shared work is done once, and independent trainings run side by side.
+"""Trains paper 2's models: each piece of shared work is done once, and independent trainings run side by side.
 
 index ─┬─ sgns ─┬─ whispers
        │        └─ fit x-means and BIRCH ─┬─ label the corpus ─ retrain
@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from polyspark.config.settings import ANNOTATING_MODELS, Config
+from polyspark.config.settings import Config
 from polyspark.engines.base import Engine, pack
 from polyspark.models.index.vocabulary import load_vocabulary
 from polyspark.models.paper2.annotation import Annotator, FitTask, LabelTask
-from polyspark.models.paper2.models import JOINT, REACH, RULES, WordVectors, load_model
+from polyspark.models.paper2.joint import CRP, NP_MSSG
 from polyspark.models.paper2.training import Labelling, TrainTask
 from polyspark.models.paper2.whispers import ReachTask
 from polyspark.store.fingerprint import fingerprint
@@ -25,70 +25,81 @@ from polyspark.store.records import TRAINED, SampleRecord, Shard
 from polyspark.store.shards import Shelf, lacking_from
 from polyspark.store.skipgram_records import IndexRecord, Reach, Trained
 
+RULES, REACH = "rules", "reach.json"  # in a training's folder
+
 _VERSION = 1
+_JOINT = {"np-mssg": NP_MSSG, "crp": CRP}
+_RETRAINED = ("hdp", "xmeans-nn", "xmeans-w10exp", "birch-nn", "birch-w10exp")
 _CONTEXTS_PER_FIT = 25_000  # for each thread
 _TOKENS_PER_LABELLING = 200_000_000
 _WORDS_PER_REACH = 8192
 
 
-def model_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
-    """All that the model's vectors depend on. `index` is the name of its record."""
+def training_key(model: str, config: Config, index: str, sample: SampleRecord) -> str:
+    """Return a fingerprint of all that a model's vectors depend on. `index` is the name of the index's record."""
     senses = config.senses
     own: list[object] = [] if model == "sgns" else [senses.most]
-    if model in JOINT:
+    if model in _JOINT:
         own.append(_novelty(model, config))
-    elif model in ANNOTATING_MODELS:
-        own += [senses.fit_contexts, "birch" in model and senses.birch_threshold]
-        own.append([verb.shard.file for verb in sample.verbs.values()])
+    elif model in _RETRAINED:
+        threshold = senses.birch_threshold if model.startswith("birch") else False
+        own += [senses.fit_contexts, threshold, [verb.shard.file for verb in sample.verbs.values()]]
     repeatable = config.skipgram.threads == 1
     settings = config.skipgram.model_dump(exclude={"threads"})
     return fingerprint(_VERSION, model, index, config.seed, settings, repeatable, own)
 
 
-def trainings(config: Config, index: str, sample: SampleRecord, models: Sequence[str]) -> dict[str, str]:
-    """The folder of each training that the models rest on."""
-    needs_vectors = any(name not in (*JOINT, "hdp") for name in models)
-    names = [*["sgns"] * needs_vectors, *(name for name in models if name != "whispers")]
-    return {name: f"skipgram/{name}-{model_key(name, config, index, sample)}" for name in names}
+def rests_on_plain_vectors(model: str) -> bool:
+    """Return whether plain skip-gram must be trained for a model."""
+    return model not in (*_JOINT, "hdp")
+
+
+def training_folders(models: Sequence[str], config: Config, index: str, sample: SampleRecord) -> dict[str, str]:
+    """Return the folder of each training that the models rest on."""
+    names = ["sgns"] if any(map(rests_on_plain_vectors, models)) else []
+    names += [name for name in models if name != "whispers"]
+    return {name: f"skipgram/{name}-{training_key(name, config, index, sample)}" for name in names}
 
 
 def _novelty(model: str, config: Config) -> float:
+    """Return the setting that decides how readily a joint model opens a sense."""
     return config.senses.mssg_lambda if model == "np-mssg" else config.senses.crp_gamma
 
 
-class SkipGramModels:
+class Trainer:
+    """The driver's part in training paper 2's models on one index."""
+
     def __init__(self, job: Job, engine: Engine, index: IndexRecord, sample: SampleRecord) -> None:
         self._job, self._engine, self._index, self._sample = job, engine, index, sample
 
-    def build(self, names: Sequence[str]) -> dict[str, WordVectors]:
-        """Trains what has not been trained."""
-        annotating = [name for name in names if name in ANNOTATING_MODELS]
-        needs_vectors = "sgns" in trainings(self._job.config, self._index.name, self._sample, names)
-        first = [*["sgns"] * needs_vectors, *(name for name in names if name in JOINT)]
+    def train(self, names: Sequence[str]) -> None:
+        """Do whatever training these models still lack."""
         folder = self._job.folder
-        if needs_vectors and not folder.exists(self._record("sgns")):
+        retrained = [name for name in names if name in _RETRAINED]
+        plain = ["sgns"] if any(map(rests_on_plain_vectors, names)) else []
+        if plain and not folder.exists(self._record("sgns")):
             # Whatever rests on plain vectors that were lost would not fit the new ones.
-            for name in ["sgns", *(name for name in annotating if name != "hdp")]:
+            for name in filter(rests_on_plain_vectors, [*plain, *retrained]):
                 folder.map(folder.delete, folder.records_in(self._home(name)))
-        self._train([self._task(name) for name in first])
-        annotator = Annotator(folder, self._index, self._trained("sgns").words if needs_vectors else None)
-        self._fit(annotator, annotating)
-        if untrained := [name for name in annotating if not folder.exists(self._record(name))]:
+        self._train([self._task(name) for name in [*plain, *(name for name in names if name in _JOINT)]])
+
+        annotator = Annotator(folder, self._index, self._trained("sgns").words if plain else None)
+        self._fit(annotator, retrained)
+        untrained = [name for name in retrained if not folder.exists(self._record(name))]
+        if untrained:
             labellings = self._label(annotator, untrained)
             self._train([replace(self._task(name), labelling=labellings[name]) for name in untrained])
         if "whispers" in names:
-            self._job.folder.once(f"{self._home('sgns')}/{REACH}", Reach, self._find_reach)
-        homes = trainings(self._job.config, self._index.name, self._sample, names)
-        return {name: load_model(name, self._job.config, self._index, homes) for name in names}
+            folder.once(f"{self._home('sgns')}/{REACH}", Reach, self._find_reach)
 
     def _task(self, name: str) -> TrainTask:
         config = self._job.config
         task = TrainTask(
             self._job.folder, self._record(name), name, self._index, config.skipgram, config.seed, self._engine.threads
         )
-        if name not in JOINT:
+        if name not in _JOINT:
             return task
-        return replace(task, method=JOINT[name], novelty=_novelty(name, config), most_senses=config.senses.most)
+        return replace(task, method=_JOINT[name], novelty=_novelty(name, config), most_senses=config.senses.most)
 
     def _train(self, tasks: list[TrainTask]) -> None:
         job = self._job
@@ -102,6 +113,7 @@ class SkipGramModels:
             advance(0 if task.advance else size)
 
     def _fit(self, annotator: Annotator, names: list[str]) -> None:
+        """Fit each model's rule to the sample of every verb that has none yet."""
         job, threads = self._job, self._engine.threads
         shelves = {name: self._rules(name) for name in names}
         stocks = {name: shelf.stock() for name, shelf in shelves.items()}
@@ -126,6 +138,7 @@ class SkipGramModels:
             advance(sum(shard.rows for shard in task.verbs.values()))
 
     def _label(self, annotator: Annotator, names: list[str]) -> dict[str, Labelling]:
+        """Give every use of a target in the index a sense, by each model's rules."""
         job, engine, shards = self._job, self._engine, self._index.shards
         total = sum(shard.size for shard in shards)
         rules = {name: self._rules(name).stock() for name in names}
@@ -141,11 +154,9 @@ class SkipGramModels:
         return {name: Labelling(files=files, column=name, counts=counts[name].tolist()) for name in names}
 
     def _find_reach(self) -> Reach:
-        job = self._job
-        words, vectors = (
-            range(len(load_vocabulary(job.folder, self._index.vocabulary).counts)),
-            self._trained("sgns").words,
-        )
+        """Find each word's cosine with its farthest neighbour, which the graphs of `whispers` need."""
+        job, vectors = self._job, self._trained("sgns").words
+        words = range(len(load_vocabulary(job.folder, self._index.vocabulary).counts))
         tasks = [
             ReachTask(job.folder, vectors, words[start : start + _WORDS_PER_REACH], self._engine.threads)
             for start in words[::_WORDS_PER_REACH]
@@ -157,7 +168,7 @@ class SkipGramModels:
         return Reach(file=job.folder.write_table(self._home("sgns"), pa.table({"cosine": reach})))
 
     def _home(self, name: str) -> str:
-        return trainings(self._job.config, self._index.name, self._sample, [name])[name]
+        return training_folders([name], self._job.config, self._index.name, self._sample)[name]
 
     def _record(self, name: str) -> str:
         return f"{self._home(name)}/{TRAINED}"

@@ -33,11 +33,14 @@ SENSES_PER_VERB = (
 
 
 class Published(NamedTuple):
+    """A figure that a paper prints."""
+
     value: float
     source: str  # names the paper's data, which need not be the run's
 
 
 def published(model: str, task: str, gold: str, subset: str, metric: str, k_choice: str | None) -> Published | None:
+    """Return the figure that a paper prints for one of a run's scores, if it has any."""
     if model in PAPER_1 and metric == "printed_f1":
         return Published(PAPER_1[model][k_choice != "gold"], "paper 1, Table 2: the BNC and SpA-Verb's 17 classes")
     if model in _PAPER_2 and (place := _place_in_paper_2(task, gold.lower(), subset, metric, k_choice)):
@@ -49,7 +52,7 @@ def published(model: str, task: str, gold: str, subset: str, metric: str, k_choi
 def _place_in_paper_2(
     task: str, gold: str, subset: str, metric: str, k_choice: str | None
 ) -> tuple[str, int, str] | None:
-    """A gold file's name is all that tells which of the paper's sets it is."""
+    """Return a score's column, table and data in paper 2. Only a gold file's name tells which set it is."""
     if (task, metric) == ("similarity", "spearman"):
         column = "SimLex-999" if "simlex" in gold else "WordSim-353" if "353" in gold or "wordsim" in gold else None
         return (column, 1, f"the German {column}") if column else None
