@@ -38,6 +38,9 @@ class Language:
     needs_parser: bool = False  # whether raw text must be parsed as well as tagged
     tagsets: tuple[TagSet, ...] = ()  # of a corpus whose format allows any, and that names none
     encoder: str | None = None  # the Hugging Face name of the default
+    or_even: str = ""  # the words that ask an encoder for a substitute, as in "froze (or even …)"
+    # Matches the lemma of a verb. Only for a language in which function words would drown a verb's substitutes.
+    infinitive: str | None = None
     # Given the corpus's verbs, and the particle of each that was seen in two parts.
     find_complex_verbs: Callable[[Collection[str], Mapping[str, str]], dict[str, ComplexVerb]] | None = None
     # A function, so that compiled rules are imported only where a corpus is read.

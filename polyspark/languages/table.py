@@ -5,7 +5,12 @@ from polyspark.languages.german import GERMAN
 
 LANGUAGES: dict[str, Language] = {
     "de": GERMAN,
-    "en": Language("en_core_web_sm", tagsets=("penn", "treetagger", "claws"), encoder="google-bert/bert-base-uncased"),
+    "en": Language(
+        "en_core_web_sm",
+        tagsets=("penn", "treetagger", "claws"),
+        encoder="google-bert/bert-base-uncased",
+        or_even="or even",
+    ),
     "zh": Language("zh_core_web_sm"),
 }
 

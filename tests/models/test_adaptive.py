@@ -12,7 +12,7 @@ from polyspark.config.file import build_config
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.models.adaptive.head import Head
 from polyspark.models.adaptive.pattern import masked, plain
-from polyspark.models.adaptive.words import german_verbs, lemmas_of, whole_words
+from polyspark.models.adaptive.words import lemmas_of, verbs_among, whole_words
 from polyspark.pipeline.stages import run_pipeline
 from polyspark.pipeline.tagging.stage import tag_corpus
 
@@ -103,7 +103,12 @@ def test_the_head_gives_what_transformers_predicts_among_whole_words():
 
 def test_german_substitutes_are_verbs():
     words = ["ging", "der", "Wagen", "öffnen", "schl", "ganz", "verloren", "ein", "ändert"]
-    assert [words[piece] for piece in german_verbs(dict(enumerate(words)))] == ["ging", "öffnen", "verloren", "ändert"]
+    assert [words[piece] for piece in verbs_among(dict(enumerate(words)), "de")] == [
+        "ging",
+        "öffnen",
+        "verloren",
+        "ändert",
+    ]
 
 
 def test_texts_keep_twelve_words_a_side_and_the_right_span():

@@ -15,6 +15,8 @@ GERMAN = Language(
     needs_parser=True,  # to attach particles
     tagsets=("stts",),
     encoder="google-bert/bert-base-german-cased",
+    or_even="oder sogar",
+    infinitive=r"\w{3,}(en|ern|eln)",  # a verb often stands where mostly function words may follow
     find_complex_verbs=find_complex_verbs,
     load_particle_rules=_load_particle_rules,
 )

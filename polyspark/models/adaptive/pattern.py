@@ -6,8 +6,6 @@ with words that fit both the sentence and the verb's meaning.
 
 import re
 
-# By language. Any other gets the word and the mask side by side in brackets.
-LINKS = {"en": "or even", "de": "oder sogar"}
 _WORDS_A_SIDE = 12  # more did not help, and costs time
 _LONGEST_SIDE = 400
 

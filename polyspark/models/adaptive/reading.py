@@ -13,8 +13,9 @@ from typing_extensions import override
 
 from polyspark.config.settings import Config
 from polyspark.encoding.readers import Flags, Reader
-from polyspark.models.adaptive.pattern import LINKS, masked, plain
-from polyspark.models.adaptive.words import dictionary_version, german_verbs, whole_words
+from polyspark.languages.table import language_of
+from polyspark.models.adaptive.pattern import masked, plain
+from polyspark.models.adaptive.words import dictionary_version, verbs_among, whole_words
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import EncoderUse
 
@@ -34,21 +35,18 @@ class SubstituteReader(Reader):
 
     checkpoint: Checkpoint
     link: str
-    only_german_verbs: bool
+    language: str
+    only_verbs: bool  # whether the substitutes are drawn from verbs alone
     device: str
     precision: str
 
     @classmethod
     def of(cls, config: Config, checkpoint: Checkpoint) -> SubstituteReader:
         """Return the reader for a run's settings."""
-        link = LINKS.get(config.language, "") if config.adaptive.link is None else config.adaptive.link
-        return cls(
-            checkpoint,
-            link,
-            (config.language, config.targets.pos) == ("de", "verb"),
-            config.encoder.device,
-            config.encoder.precision,
-        )
+        language = language_of(config.language)
+        link = language.or_even if config.adaptive.link is None else config.adaptive.link
+        only_verbs = language.infinitive is not None and config.targets.pos == "verb"
+        return cls(checkpoint, link, config.language, only_verbs, config.encoder.device, config.encoder.precision)
 
     @property
     @override
@@ -61,7 +59,7 @@ class SubstituteReader(Reader):
 
     @override
     def identity(self, layer: int | None) -> object:
-        narrowed = [dictionary_version()] if self.only_german_verbs else []
+        narrowed = [dictionary_version()] if self.only_verbs else []
         return _VERSION, self.checkpoint.identity, self.link, self.precision, *narrowed
 
     @override
@@ -100,7 +98,7 @@ def _load(reader: SubstituteReader) -> tuple[Encoder, Head]:
 
     checkpoint, device = reader.checkpoint, reader.device
     words = whole_words(checkpoint)
-    head = Head(checkpoint, device, german_verbs(words) if reader.only_german_verbs else words)
+    head = Head(checkpoint, device, verbs_among(words, reader.language) if reader.only_verbs else words)
     encoder = Encoder(
         checkpoint.model,
         depth=checkpoint.depth,

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from polyspark.errors import PolysparkError
 from polyspark.languages.lemmas import normal_form
+from polyspark.languages.table import language_of
 
 if TYPE_CHECKING:
     from polyspark.encoding.checkpoint import Checkpoint
@@ -57,12 +58,14 @@ def lemmas_of(checkpoint: Checkpoint, language: str) -> Lemmas:
     return Lemmas(names, of_piece)
 
 
-def german_verbs(words: Mapping[int, str]) -> list[int]:
-    """A German verb often stands where mostly function words may follow, and they would drown its substitutes."""
+def verbs_among(words: Mapping[int, str], language: str) -> list[int]:
+    """Return the pieces that are forms of a verb, in a language that has a pattern for its infinitives."""
     import simplemma
 
-    known = (piece for piece, word in words.items() if word.islower() and simplemma.is_known(word, "de"))
-    return [piece for piece in known if re.fullmatch(r"\w{3,}(en|ern|eln)", lemma_of(words[piece], "de"))]
+    infinitive = language_of(language).infinitive
+    assert infinitive is not None
+    known = (piece for piece, word in words.items() if word.islower() and simplemma.is_known(word, language))
+    return [piece for piece in known if re.fullmatch(infinitive, lemma_of(words[piece], language))]
 
 
 def lemma_of(word: str, language: str) -> str:
