@@ -33,7 +33,7 @@ class Output(NamedTuple):
 
     @classmethod
     def allocate(cls, size: int, *, with_syntax: bool) -> "Output":
-        """For so many bytes. Pages that are never written take no memory."""
+        """Return arrays for a scan of so many bytes. Pages that are never written take no memory."""
         sentences = np.empty((size // _SHORTEST_TOKEN + 2, 4), np.int32)
         sentences[0] = 0
         tokens = np.empty((len(sentences), HEAD + 1 if with_syntax else FINE_TAG), np.int32)
@@ -41,7 +41,7 @@ class Output(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """What a scanner reports."""
+    """A scanner's report on the bytes that it was given."""
 
     sentences: int
     consumed: int  # the bytes from here on are an unfinished sentence, to be scanned again with more
@@ -53,21 +53,32 @@ class Scan(NamedTuple):
 
 
 @inlined
+def has_syntax(tokens: Table) -> bool:
+    """Return whether the tokens' rows have room for what particles need."""
+    return tokens.shape[1] > HEAD
+
+
+@inlined
 def set_span(table: Table, row: int, column: int, span: tuple[int, int]) -> None:
+    """Write a span's start to a column, and its end to the next."""
     table[np.uintp(row), column], table[np.uintp(row), column + 1] = span
 
 
 @inlined
 def set_head(tokens: Table, token: int, data: Bytes, field: int, own_number: int) -> None:
+    """Write the distance to a token's head, whose number starts at the position `field` in `data`."""
     head, end = read_number(data, field)
-    tokens[token, HEAD] = NO_HEAD if end == field else head - own_number if head else 0
+    if end == field:
+        tokens[token, HEAD] = NO_HEAD
+    else:
+        tokens[token, HEAD] = head - own_number if head else 0
 
 
 @inlined
 def end_sentence(
     sentences: Table, count: int, tokens: int, size: int, document: tuple[int, int], keep: bool
 ) -> tuple[int, int, int]:
-    """Keep or drop the open sentence. Returns the new numbers of sentences, tokens and text bytes."""
+    """Keep or drop the open sentence. Return the new numbers of sentences, tokens and text bytes."""
     if keep and tokens > sentences[count, FIRST_TOKEN]:
         set_span(sentences, count, DOCUMENT, document)
         count += 1
@@ -77,11 +88,11 @@ def end_sentence(
 
 @dataclass(frozen=True)
 class Block:
-    """Its arrays are filled anew for the next block."""
+    """A run of whole sentences. Its arrays are filled anew for the next block, so it cannot be kept."""
 
-    data: Bytes
+    data: Bytes  # the bytes that were scanned
     escaped: bool  # whether spans of `data` may hold XML entities
-    text: Bytes
+    text: Bytes  # the sentences as running text
     tokens: Table
     sentences: Table
     inherited_document: str | None  # None if it began before the split did
@@ -89,28 +100,30 @@ class Block:
     particles: Rows | None = None  # for each token, its separated particle, or -1
 
     def sentence_of(self, tokens: Rows) -> Rows:
+        """Return the sentence that each of the tokens is in."""
         return np.searchsorted(self.sentences[:, FIRST_TOKEN], tokens, side="right") - 1
 
     def spans(self, field: int) -> Spans:
-        """Each token's FORM, LEMMA, TAG, FINE_TAG or RELATION."""
-        return (
-            Spans(self.text, self.tokens, FORM) if field == FORM else Spans(self.data, self.tokens, field, self.escaped)
-        )
+        """Return each token's FORM, LEMMA, TAG, FINE_TAG or RELATION."""
+        if field == FORM:
+            return Spans(self.text, self.tokens, FORM)
+        return Spans(self.data, self.tokens, field, self.escaped)
 
     def texts(self, sentences: Rows) -> pa.StringArray:
+        """Return the text of each of the sentences."""
         bounds = self.sentences[:, TEXT_START]
         spans = Spans(self.text, np.column_stack([bounds[sentences], bounds[sentences + 1]]), 0)
         return spans.strings(np.arange(len(sentences)))
 
     def joined(self, field: int, sentences: Rows) -> pa.StringArray:
-        """For each of the sentences, all its LEMMAs or TAGs as one string."""
+        """Return, for each of the sentences, all its LEMMAs or TAGs as one string."""
         bounds = self.sentences[:, FIRST_TOKEN]
         return self.spans(field).joined(bounds[sentences], bounds[sentences + 1])
 
     def documents(self, sentences: Rows) -> pa.StringArray:
-        """Empty for a sentence that is in no document."""
+        """Return each sentence's document: empty if it is in none, null if that began before the split did."""
         named = Spans(self.data, self.sentences, DOCUMENT, self.escaped).strings(sentences)
         inherited = self.sentences[sentences, DOCUMENT] == INHERITED
-        return (
-            pc.if_else(inherited, pa.scalar(self.inherited_document, pa.string()), named) if inherited.any() else named
-        )
+        if not inherited.any():
+            return named
+        return pc.if_else(inherited, pa.scalar(self.inherited_document, pa.string()), named)

@@ -1,9 +1,9 @@
-"""A split's bytes as clean text: UTF-8, with composed accents and plain newlines."""
+"""Reads a split's bytes as clean text: UTF-8, with composed accents and plain newlines."""
 
 import codecs
 import math
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import pyarrow as pa
 
@@ -13,60 +13,76 @@ from polyspark.corpus.streams import OpenFile, Stream
 from polyspark.errors import PolysparkError
 
 FIRST_BYTES = 1 << 20  # a file's first chunk is long enough to tell its format by
+_ACCENT_LEAD_BYTES = (b"\xcc", b"\xcd")  # with which U+0300 to U+037F, the combining accents, start in UTF-8
+_COMPOSED_AT_ONCE = 4096  # bytes after an accent, and on to the end of that line
 
 
 def clean_chunks(split: Split, open_file: OpenFile, size: int) -> Iterator[bytes]:
-    """Cut where no character is torn."""
+    """Yield a split's text in chunks of about `size` bytes, cut where no character is torn."""
     file, encoding = split.file, split.file.corpus.encoding
     if not file.size and file.compressed:
         raise PolysparkError(f"{file.location}: the file is cut off: it has no bytes")
-    decoder, held, at_start = codecs.getincrementaldecoder(encoding)(), b"", True
-    for position, raw in _raw(split, open_file, size):
+    is_utf8 = encoding == "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)()
+    held = b""  # what came after the last cut
+    at_start = True
+    for position, raw in _raw_chunks(split, open_file, size):
+        at_end = not raw
         try:
-            text = raw if encoding == "utf-8" else decoder.decode(raw, not raw).encode()
-            cut = _safe_cut(text) if raw else len(text)
-            if raw and not cut:
-                chunk, held = b"", held + text
+            text = raw if is_utf8 else decoder.decode(raw, at_end).encode()
+            cut = len(text) if at_end else _safe_cut(text)
+            if cut or at_end:
+                chunk = _clean(b"".join([held, memoryview(text)[:cut]]))
+                held = text[cut:]
             else:
-                chunk, held = _clean(b"".join([held, memoryview(text)[:cut]])), text[cut:]
+                chunk = b""
+                held += text
         except UnicodeError as error:
-            place = position + getattr(error, "start", 0) - (len(held) if encoding == "utf-8" else 0)
+            # UTF-8 is checked together with what was held, which lies before `position`.
+            place = position + getattr(error, "start", 0) - (len(held) if is_utf8 else 0)
             raise PolysparkError(
                 f"{file.location}: byte {place} is not {encoding}; name the corpus's encoding, as in "
                 "'encoding: cp1252' or 'encoding: utf-16', or end a compressed file's name in .gz, .bz2, .xz or .zst"
             ) from error
         if len(held) > SENTENCE_LIMIT:
             raise PolysparkError(f"{file.location}: a line is longer than the limit of {SENTENCE_LIMIT >> 20} MB")
-        if chunk or not raw:
+        if chunk or at_end:
             yield chunk.removeprefix(codecs.BOM_UTF8) if at_start else chunk
             at_start = False
 
 
-def _raw(split: Split, open_file: OpenFile, size: int) -> Iterator[tuple[int, bytes]]:
-    """The split's bytes with their positions, and last of all no bytes. It never goes far back in the file."""
-    start, end = split.start, split.end
-    stream = open_file.stream(split.file, whole=start == 0 and end is None)
-    position = _boundary_after(split, stream, start) if start else 0
+def _raw_chunks(split: Split, open_file: OpenFile, size: int) -> Iterator[tuple[int, bytes]]:
+    """Yield the split's bytes with their positions, and last of all no bytes.
 
-    def up_to(stop: float) -> Iterator[tuple[int, bytes]]:
-        nonlocal position
-        while position < stop and (
-            raw := stream.read(int(min(size if position else max(size, FIRST_BYTES), stop - position)))
-        ):
-            yield position, raw
-            position += len(raw)
-
-    if start:
+    The closing boundary is sought only once the split's `end` is reached, so the stream never goes far back.
+    """
+    stream = open_file.stream(split.file, whole=split.start == 0 and split.end is None)
+    position = 0
+    if split.start:
+        position = _boundary_after(split, stream, split.start)
         stream.seek(position)
-    yield from up_to(math.inf if end is None else end)
-    if end is not None:
-        boundary = _boundary_after(split, stream, end)
+    position = yield from _read_up_to(stream, position, math.inf if split.end is None else split.end, size)
+    if split.end is not None:
+        boundary = _boundary_after(split, stream, split.end)
         stream.seek(position)
-        yield from up_to(boundary)
+        position = yield from _read_up_to(stream, position, boundary, size)
     yield position, b""
 
 
+def _read_up_to(stream: Stream, position: int, stop: float, size: int) -> Generator[tuple[int, bytes], None, int]:
+    """Yield chunks with their positions until `stop` or the end of the file. Return the position after them."""
+    while position < stop:
+        wanted = size if position else max(size, FIRST_BYTES)
+        raw = stream.read(int(min(wanted, stop - position)))
+        if not raw:
+            break
+        yield position, raw
+        position += len(raw)
+    return position
+
+
 def _boundary_after(split: Split, stream: Stream, position: int) -> int:
+    """Return the first place after a position where the file can be split, or else the end of the file."""
     assert split.file.boundary is not None
     stream.seek(position)
     content = b""
@@ -80,6 +96,7 @@ def _boundary_after(split: Split, stream: Stream, position: int) -> int:
 
 
 def no_sentence_end(split: Split) -> PolysparkError:
+    """Return the error for a file in which a sentence seems to go on for ever."""
     return PolysparkError(
         f"{split.file.location}: no sentence ends within the limit of {SENTENCE_LIMIT >> 20} MB; "
         f"is this format: {split.file.corpus.format}?"
@@ -87,32 +104,45 @@ def no_sentence_end(split: Split) -> PolysparkError:
 
 
 def _safe_cut(content: bytes) -> int:
-    """Before the last line break or `<`: neither a character, its accent nor a CRLF lies across that. 0 if none."""
-    tail = max(content.rfind(b"\n") - 1, 0)
-    cut = max(content.rfind(b"\n", tail), content.rfind(b"\r", tail), content.rfind(b"<", tail), 0)
-    return cut - content.startswith(b"\r\n", cut - 1) if cut else 0
+    """Return the position of the last line break or `<`, or 0. No character, accent or CRLF lies across it."""
+    last_line = max(content.rfind(b"\n") - 1, 0)  # nothing before it need be searched
+    cut = max(content.rfind(mark, last_line) for mark in (b"\n", b"\r", b"<"))
+    if cut <= 0:
+        return 0
+    return cut - 1 if content.startswith(b"\r\n", cut - 1) else cut
 
 
 def _clean(content: bytes) -> bytes:
-    """Each test is for a single byte, which is many times quicker to rule out than a sequence."""
-    try:
-        offsets = pa.array([0, len(content)], pa.int32()).buffers()[1]
-        pa.StringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)  # without making a str
-    except pa.ArrowInvalid:
-        content.decode()  # says where
+    """Return UTF-8 with plain newlines, composed accents and no byte order marks after line breaks."""
+    _check_utf8(content)
+    # Each test is for a single byte, which is many times quicker to rule out than a sequence.
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\xef" in content:  # files that were joined keep their marks
         content = content.replace(b"\n" + codecs.BOM_UTF8, b"\n")
-    return _compose(_compose(content, b"\xcc"), b"\xcd")
+    for lead in _ACCENT_LEAD_BYTES:
+        content = _compose(content, lead)
+    return content
+
+
+def _check_utf8(content: bytes) -> None:
+    """Raise a UnicodeDecodeError unless the bytes are UTF-8. Arrow can tell without making a string of them."""
+    offsets = pa.array([0, len(content)], pa.int32()).buffers()[1]
+    try:
+        pa.StringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        content.decode()  # says where
 
 
 def _compose(content: bytes, lead: bytes) -> bytes:
-    """NFC. It is slow, so only the lines around an accent go through it; U+0300 to U+037F have two lead bytes."""
-    parts, done = [], 0
+    """Return the content with the lines around each lead byte in NFC, which is too slow for all of it."""
+    parts = []
+    done = 0
     while (accent := content.find(lead, done)) >= 0:
         start = max(content.rfind(b"\n", done, accent), done)
-        end = content.find(b"\n", accent + 4096) % (len(content) + 1)
+        end = content.find(b"\n", accent + _COMPOSED_AT_ONCE)
+        if end < 0:
+            end = len(content)
         parts += [content[done:start], unicodedata.normalize("NFC", content[start:end].decode()).encode()]
         done = end
     return b"".join([*parts, content[done:]])

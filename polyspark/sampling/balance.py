@@ -17,13 +17,14 @@ _CONTEXTS_PER_TASK = 200_000
 
 
 def balance_samples(job: Job, engine: Engine, drawn: Sequence[dict[str, VerbSample]]) -> dict[str, VerbSample]:
-    """From each corpus's own samples, in order of the corpora's names."""
+    """Return each verb's balanced sample, given each corpus's own samples in order of the corpora's names."""
     verbs: dict[str, list[Shard]] = {}
     for samples in drawn:
         for lemma, sample in samples.items():
             verbs.setdefault(lemma, []).append(sample.shard)
     tasks = pack(verbs.items(), lambda verb: sum(shard.rows for shard in verb[1]), _CONTEXTS_PER_TASK)
-    advance, balanced = job.progress("Balancing", len(verbs), "verbs"), {}
+    advance = job.progress("Balancing", len(verbs), "verbs")
+    balanced = {}
     for _, samples in engine.map(_Balancer(job.folder, job.config.per_target), tasks):
         balanced.update(samples)
         advance(len(samples))
@@ -32,6 +33,8 @@ def balance_samples(job: Job, engine: Engine, drawn: Sequence[dict[str, VerbSamp
 
 @dataclass(frozen=True)
 class _Balancer:
+    """The task that balances and stores the samples of some verbs."""
+
     folder: RunFolder
     per_target: int
 
@@ -39,11 +42,13 @@ class _Balancer:
         return {lemma: write_sample(self.folder, self._balance(shards)) for lemma, shards in verbs}
 
     def _balance(self, shards: list[Shard]) -> pa.Table:
+        """Return one verb's balanced contexts in order of id, given its shard from each corpus."""
         contexts = pa.concat_tables(read_shards(self.folder, shards))
+        ids = contexts["context_id"].to_numpy()
+        corpora = np.repeat(np.arange(len(shards)), [shard.rows for shard in shards])
         # A sentence in several corpora counts for the first.
-        rows = np.sort(np.unique(contexts["context_id"].to_numpy(), return_index=True)[1])
-        ids = contexts["context_id"].to_numpy()[rows]
-        corpus = np.repeat(np.arange(len(shards)), [shard.rows for shard in shards])[rows]
-        turn = np.arange(len(rows)) - np.searchsorted(corpus, corpus)
-        chosen = np.lexsort((ids, turn))[: self.per_target]
+        rows = np.sort(np.unique(ids, return_index=True)[1])
+        ids, corpora = ids[rows], corpora[rows]
+        turns = np.arange(len(rows)) - np.searchsorted(corpora, corpora)  # each context's place in its own corpus
+        chosen = np.lexsort((ids, turns))[: self.per_target]
         return contexts.take(rows[chosen[np.argsort(ids[chosen])]])

@@ -40,8 +40,9 @@ def check_losses(job: Job, now: Listing) -> None:
     before = _published_listing(job, manifest)
     paths = {corpus["name"]: corpus["path"] for corpus in manifest.settings["corpora"]}
     for corpus in job.config.corpora:
-        is_same = paths.get(corpus.name) == without_credentials(corpus.path)
-        if is_same and (loss := _large_loss(_files_of(corpus.name, before), _files_of(corpus.name, now))):
+        if paths.get(corpus.name) != without_credentials(corpus.path):
+            continue
+        if loss := _large_loss(_files_of(corpus.name, before), _files_of(corpus.name, now)):
             raise PolysparkError(
                 f"{corpus.path}: the corpus {corpus.name} has {loss}. The published result stays as it is. Bring the "
                 "files back, or confirm that this is meant by running the command once with --accept-loss"
@@ -55,13 +56,15 @@ def _large_loss(before: dict[str, int], now: dict[str, int]) -> str | None:
     has_lost_folder = not set(map(posixpath.dirname, gone)) <= set(map(posixpath.dirname, now))
     is_one_file = len(gone) + len(shorter) == 1 and not has_lost_folder
     had, has = sum(before.values()), sum(now.values())
-    if had - has <= had * (_TOLERATED_LOSS_OF_ONE_FILE if is_one_file else _TOLERATED_LOSS):
+    tolerated = _TOLERATED_LOSS_OF_ONE_FILE if is_one_file else _TOLERATED_LOSS
+    if had - has <= had * tolerated:
         return None
     named = [_named(files, state) for files, state in [(gone, "missing"), (shorter, "shorter")] if files]
     return "; ".join([f"only {has:,} of its {had:,} tokens left", *named])
 
 
 def _published_listing(job: Job, manifest: Manifest) -> Listing:
+    """Return the files that the published sample was drawn from."""
     sample = job.contents.read(manifest.stages["sample"], SampleRecord)
     if sample is None:
         return {}

@@ -1,5 +1,6 @@
 """The reduce step of sampling: all candidates for a range of verbs become their pool, and one shard a verb."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,10 @@ from polyspark.store.scan_records import Holding, Merged, Part
 
 @dataclass(frozen=True)
 class Merger:
+    """The task that merges the parts' candidates for a range of verbs."""
+
     folder: RunFolder
-    shelf: str
+    shelf: str  # the folder within the run that the results go to
     parts: list[Part]
     removed: list[str]  # the keys of files whose candidates no longer count
     opening_documents: dict[str, str]  # the document in force where each split starts
@@ -28,34 +31,37 @@ class Merger:
     per_target: int
 
     def __call__(self, verbs: list[tuple[str, int]]) -> Merged:
-        """Verbs that occur, in order, each with the id up to which the parts hold all its contexts."""
+        """Merge verbs that occur, given in order, each with the id up to which the parts hold all its contexts."""
         self.folder.check_from_worker()
         key = fingerprint(verbs, self.parts, self.removed, self.targets, self.per_target)
         return self.folder.once(f"{self.shelf}/{key}.json", Merged, lambda: self._merge(dict(verbs)))
 
     def _merge(self, cutoffs: dict[str, int]) -> Merged:
-        most, targets, merged, kept = with_reserve(self.per_target), set(self.targets), Merged(), []
-        pool, start = self._gather(list(cutoffs), most), 0
-        for entry in pool["lemma"].value_counts().to_pylist():
-            lemma, candidates = entry["values"], pool.slice(start, entry["counts"])
-            start += entry["counts"]
+        most = with_reserve(self.per_target)
+        targets = set(self.targets)
+        merged = Merged()
+        pooled = []
+        for lemma, candidates in _by_verb(self._gather(list(cutoffs), most)):
+            cutoff = cutoffs[lemma]
             ids = candidates["context_id"].to_numpy()
-            candidates = candidates.slice(0, np.searchsorted(ids, cutoffs[lemma], side="right"))
-            rows = first_copies(candidates)
-            if len(rows) < self.per_target and cutoffs[lemma] != NO_CUTOFF:
+            complete = candidates.slice(0, np.searchsorted(ids, cutoff, side="right"))  # beyond, some may be missing
+            rows = first_copies(complete)
+            has_run_dry = len(rows) < self.per_target and cutoff != NO_CUTOFF
+            if has_run_dry:  # it gets no holding, and so is scanned for again
                 continue
-            merged.holdings[lemma] = Holding(len(rows), int(ids[rows[-1]]) if len(rows) == most else cutoffs[lemma])
-            kept.append(candidates)
+            merged.holdings[lemma] = Holding(len(rows), int(ids[rows[-1]]) if len(rows) == most else cutoff)
+            pooled.append(complete)
             if lemma in targets:
-                merged.samples[lemma] = write_sample(
-                    self.folder, with_word_lists(candidates.take(rows[: self.per_target]))
-                )
-        if kept:
-            merged.parts = write_part(self.folder, self.shelf, pa.concat_tables(kept))
+                contexts = with_word_lists(complete.take(rows[: self.per_target]))
+                merged.samples[lemma] = write_sample(self.folder, contexts)
+        if pooled:
+            merged.parts = write_part(self.folder, self.shelf, pa.concat_tables(pooled))
         return merged
 
     def _gather(self, lemmas: list[str], most: int) -> pa.Table:
-        reservoir, removed = Reservoir(most), pa.array(self.removed, pa.string())
+        """Return each verb's `most` smallest contexts over all parts, without those of removed files."""
+        reservoir = Reservoir(most)
+        removed = pa.array(self.removed, pa.string())
         for part in self.parts:
             check_cancelled()
             for candidates in read_part(self.folder, part, lemmas):
@@ -76,8 +82,16 @@ class Merger:
         return _replace(candidates, "document", pc.if_else(pc.equal(documents, ""), candidates["file"], documents))
 
 
+def _by_verb(candidates: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    """Yield each lemma and its rows, of candidates that are in order of lemma."""
+    start = 0
+    for entry in candidates["lemma"].value_counts().to_pylist():
+        yield entry["values"], candidates.slice(start, entry["counts"])
+        start += entry["counts"]
+
+
 def with_word_lists(candidates: pa.Table) -> pa.Table:
-    """As contexts are stored."""
+    """Return candidates as contexts are stored: with lemmas and tags as lists, and without the pool's columns."""
     contexts = candidates.drop_columns(["origin", "split"])
     for name in ("lemmas", "tags"):
         contexts = _replace(contexts, name, pc.split_pattern(contexts[name], SEPARATOR))
@@ -85,6 +99,7 @@ def with_word_lists(candidates: pa.Table) -> pa.Table:
 
 
 def write_sample(folder: RunFolder, contexts: pa.Table) -> VerbSample:
+    """Store one verb's sampled contexts, and return their record."""
     check_cancelled()
     # Not named by lemma, so that any lemma is safe on any file system.
     name = folder.write_by_content("contexts", contexts)

@@ -1,4 +1,4 @@
-"""Whether the start of a file looks like tagged text, so that wrong columns cost a block and not a whole scan."""
+"""Checks that a file starts like tagged text, so that wrong columns cost a block and not a whole scan."""
 
 from collections import Counter
 
@@ -14,6 +14,7 @@ _TOKENS_LOOKED_AT, _FEWEST_PAIRS = 10_000, 100
 
 
 def check_first_block(block: Block, file: CorpusFile) -> None:
+    """Raise an error if a file's columns seem mixed up, or if none of many tokens is a verb."""
     if file.format.has_columns:
         _check_words(block, file)
     surely_there = len(block.tokens) >= _TOKENS_THAT_HOLD_A_VERB and file.pos in ("verb", "noun")
@@ -22,34 +23,51 @@ def check_first_block(block: Block, file: CorpusFile) -> None:
 
 
 def _check_words(block: Block, file: CorpusFile) -> None:
-    """In any language a verb has a few forms, and a form is mostly of one verb."""
+    """Raise an error if the first verbs' forms and lemmas cannot be what they are said to be."""
     tags = block.spans(TAG).take(np.arange(min(len(block.tokens), _TOKENS_LOOKED_AT)))
     verbs = np.flatnonzero(tag_memo(file.word_classes.verb).over(tags))
     written = (block.spans(field).strings(verbs).to_pylist() for field in (FORM, LEMMA))
     pairs = {(form.lower(), lemma) for form, lemma in zip(*written, strict=True)}
     if len(pairs) < _FEWEST_PAIRS:
         return
-    forms, lemmas = {form for form, _ in pairs}, {lemma for _, lemma in pairs}
-    words = {lemma for lemma in lemmas if any(map(str.isalpha, lemma))}
-    if 10 * sum(any(map(str.isalpha, form)) for form in forms) < len(forms):
-        cause = "the word column holds no words"
-    elif 20 * len(words) < len(forms):
-        cause = "the lemma column holds no lemmas"
-    elif len(lemmas) > 0.97 * len(pairs) and len(forms) < 0.8 * len(pairs):
-        cause = "the verbs have more lemmas than forms, as if the word column held lemmas or tags"
-    else:
+    cause = _fault_of(pairs)
+    if cause is None:
         return
-    examples = ", ".join(f"{form!r} has the lemma {lemma!r}" for form, lemma in sorted(pairs)[:: len(pairs) // 2][:2])
+    shown = sorted(pairs)[:: len(pairs) // 2][:2]
+    examples = ", ".join(f"{form!r} has the lemma {lemma!r}" for form, lemma in shown)
     advice = file.format.advice_on_lemmas(file.corpus)
     raise PolysparkError(f"{file.location}: {cause} ({examples}); {advice}")
 
 
+def _fault_of(pairs: set[tuple[str, str]]) -> str | None:
+    """Return what is wrong with the verbs' distinct pairs of form and lemma, if anything is.
+
+    In any language a verb has a few forms, and a form is mostly of one verb.
+    """
+    forms = {form for form, _ in pairs}
+    lemmas = {lemma for _, lemma in pairs}
+    if 10 * _count_words(forms) < len(forms):
+        return "the word column holds no words"
+    if 20 * _count_words(lemmas) < len(forms):
+        return "the lemma column holds no lemmas"
+    if len(lemmas) > 0.97 * len(pairs) and len(forms) < 0.8 * len(pairs):
+        return "the verbs have more lemmas than forms, as if the word column held lemmas or tags"
+    return None
+
+
+def _count_words(strings: set[str]) -> int:
+    """Return how many of the strings hold a letter."""
+    return sum(any(map(str.isalpha, string)) for string in strings)
+
+
 def common_tags(block: Block) -> list[str]:
+    """Return the commonest tags at the start of a block, for an error to show."""
     tags = Counter(block.spans(TAG).strings(np.arange(min(len(block.tokens), 500))).to_pylist())
     return [tag for tag, _ in tags.most_common(6)]
 
 
 def no_verbs_error(file: CorpusFile, tokens: int, tags: list[str]) -> PolysparkError:
+    """Return the error for a file none of whose tokens has the targets' part of speech."""
     advice = file.format.advice_on_tags(file.corpus, file.pos, file.word_classes.target)
     return PolysparkError(
         f"{file.location}: none of {tokens:,} tokens is tagged as a {file.pos} "

@@ -27,33 +27,35 @@ def known_cutoff(pool: Pool, lemma: str, *, occurs: bool) -> int:
 
 
 def write_part(folder: RunFolder, shelf: str, candidates: pa.Table) -> list[Part]:
-    """One part, or none if there are no candidates."""
+    """Store candidates that are in order of lemma. Return their one part, or none if there are no candidates."""
     if not len(candidates):
         return []
     groups = (candidates.slice(start, _ROW_GROUP) for start in range(0, len(candidates), _ROW_GROUP))
-    return [Part(folder.write_table(shelf, *groups), candidates["lemma"][0].as_py(), candidates["lemma"][-1].as_py())]
+    lemmas = candidates["lemma"]
+    return [Part(folder.write_table(shelf, *groups), lemmas[0].as_py(), lemmas[-1].as_py())]
 
 
 def read_part(folder: RunFolder, part: Part, lemmas: Sequence[str]) -> Iterator[pa.Table]:
-    """`lemmas` are in order."""
+    """Yield a part's candidates for some lemmas, given in order. Only row groups that may hold them are read."""
     if part.first > lemmas[-1] or part.last < lemmas[0]:
         return
     wanted = pa.array(lemmas)
     with folder.open_parquet(part.file) as parquet:
         for group in range(parquet.num_row_groups):
             bounds = parquet.metadata.row_group(group).column(0).statistics
-            if not (bounds and bounds.has_min_max) or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
+            has_bounds = bounds and bounds.has_min_max
+            if not has_bounds or (bounds.min <= lemmas[-1] and bounds.max >= lemmas[0]):
                 candidates = parquet.read_row_group(group, use_threads=False)
                 yield candidates.filter(pc.is_in(candidates["lemma"], wanted))
 
 
 def read_counts(folder: RunFolder, files: Mapping[str, PooledFile]) -> Iterator[pa.Table]:
-    """The files' counts of all verbs, a table at a time, with the file's key as `source`."""
-    tables: dict[str, dict[str, str]] = {}
+    """Yield the files' counts of all verbs, a table at a time, with the file's key as `source`."""
+    file_of_split: dict[str, dict[str, str]] = {}  # by table, which may also hold other files' splits
     for key, file in files.items():
         for name, splits in file.counts.items():
-            tables.setdefault(name, {}).update(dict.fromkeys(splits, key))
-    for name, origins in tables.items():
+            file_of_split.setdefault(name, {}).update(dict.fromkeys(splits, key))
+    for name, keys in file_of_split.items():
         table = folder.read_table(name)
-        origin = pa.array(origins.values()).take(pc.index_in(table["source"], pa.array(origins.keys())))
-        yield table.set_column(0, "source", origin).filter(origin.is_valid())
+        sources = pa.array(keys.values()).take(pc.index_in(table["source"], pa.array(keys.keys())))
+        yield table.set_column(0, "source", sources).filter(sources.is_valid())

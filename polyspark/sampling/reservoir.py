@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+# A candidate is a use of a verb that may be sampled; a context has a copy for each time that its sentence occurs.
 # `origin` is the key of the file. `document` is null where it began before the split did; `split` then says which.
 CANDIDATES = pa.schema(
     {
@@ -32,50 +33,59 @@ CANDIDATES = pa.schema(
 NO_CUTOFF = np.iinfo(np.int64).max
 # Of a sentence's copies the first in this order is the context.
 _PREFERENCE = ["context_id", "corpus", "file", "split", "document", "lemmas", "tags", "token", "particle_start"]
+_LEAST_BYTES_TO_CUT = 8 << 20
 
 
 def with_reserve(per_target: int) -> int:
-    """How many contexts are kept for a verb, so that some can leave with their file."""
+    """Return how many contexts are kept for a verb, so that some can leave with their file."""
     return per_target + max(100, per_target // 4)
 
 
 def smallest(candidates: pa.Table, most: int) -> pa.Table:
-    """In order of lemma and id. Each file keeps its best copy, for when the others are removed.
+    """Return each verb's `most` contexts with the smallest ids, in order of lemma and id.
 
-    A copy whose document is still unknown stays beside the best known one.
+    Each file keeps its best copy of a context, for when the other files are removed. A copy whose document is still
+    unknown stays beside the best known one.
     """
     if not len(candidates):
         return candidates
     candidates = candidates.combine_chunks()
+    lemmas = _alphabetical_ranks(candidates["lemma"].chunk(0))
     order = pc.sort_indices(candidates, [(name, "ascending") for name in _PREFERENCE]).to_numpy()
-    names = candidates["lemma"].chunk(0).dictionary_encode()
-    lemmas = pc.rank(names.dictionary).to_numpy()[names.indices.to_numpy()]
     order = order[np.argsort(lemmas[order], kind="stable")]
 
-    new_lemma = _differs(lemmas[order])
-    new_id = new_lemma | _differs(candidates["context_id"].to_numpy()[order])
-    distinct = np.cumsum(new_id)
-    rank: NDArray[np.int64] = distinct - np.maximum.accumulate(np.where(new_lemma, distinct, 0))
-    keep = new_id.copy()
+    starts_verb = _differs(lemmas[order])
+    starts_context = starts_verb | _differs(candidates["context_id"].to_numpy()[order])
+    context_number = np.cumsum(starts_context)
+    first_number_of_verb = np.maximum.accumulate(np.where(starts_verb, context_number, 0))
+    is_sampled = context_number - first_number_of_verb < most
+
+    is_best_copy = starts_context.copy()
     for source in ("origin", "split"):
-        keep |= _differs(candidates[source].chunk(0).dictionary_encode().indices.to_numpy()[order])
-    return candidates.take(order[keep & (rank < most)])
+        is_best_copy |= _differs(candidates[source].chunk(0).dictionary_encode().indices.to_numpy()[order])
+    return candidates.take(order[is_sampled & is_best_copy])
+
+
+def _alphabetical_ranks(strings: pa.StringArray) -> NDArray[np.integer]:
+    """Return numbers that sort as the strings do. Only the distinct strings are compared."""
+    encoded = strings.dictionary_encode()
+    return pc.rank(encoded.dictionary).to_numpy()[encoded.indices.to_numpy()]
 
 
 def first_copies(candidates: pa.Table) -> NDArray[np.intp]:
-    """The row of each context, among one verb's candidates as `smallest` gives them."""
+    """Return the row of each context, among one verb's candidates as `smallest` gives them."""
     return np.flatnonzero(_differs(candidates["context_id"].to_numpy()))
 
 
 def _differs(values: NDArray[np.integer]) -> NDArray[np.bool_]:
-    """From the one before."""
+    """Return whether each value differs from the one before. The first does."""
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]
     return differs
 
 
 class Reservoir:
-    """Holds little more than the sample of all that was added."""
+    """A store of candidates that holds little more than the sample of all that was added."""
 
     def __init__(self, most: int) -> None:
         self._most = most
@@ -83,15 +93,19 @@ class Reservoir:
         self._kept_bytes = self._added_bytes = 0
 
     def add(self, candidates: pa.Table) -> None:
+        """Add candidates, without dropping any yet."""
         self._tables.append(candidates)
         self._added_bytes += candidates.get_total_buffer_size()
 
     @property
     def worth_cutting(self) -> bool:
-        """Cutting only once the size has doubled keeps the total cost linear."""
-        return self._added_bytes > max(self._kept_bytes, 8 << 20)
+        """Whether the size has doubled since the last cut. Cutting only then keeps the total cost linear."""
+        return self._added_bytes > max(self._kept_bytes, _LEAST_BYTES_TO_CUT)
 
     def cut(self) -> pa.Table:
+        """Drop all but the sample, and return that."""
         sample = smallest(pa.concat_tables(self._tables), self._most)
-        self._tables, self._kept_bytes, self._added_bytes = [sample], sample.get_total_buffer_size(), 0
+        self._tables = [sample]
+        self._kept_bytes = sample.get_total_buffer_size()
+        self._added_bytes = 0
         return sample

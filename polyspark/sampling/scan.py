@@ -1,6 +1,6 @@
 """The map step: a group of splits becomes exact counts and its own sample, so little is left to shuffle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -19,17 +19,20 @@ from polyspark.store.scan_records import ScanMarker, Scanned
 
 @dataclass(frozen=True)
 class Scanner:
+    """The task that scans a group of splits, and stores their counts and candidates."""
+
     folder: RunFolder
-    shelf: str
-    targets: tuple[str, ...] | None
+    shelf: str  # the folder within the run that the results go to
+    targets: tuple[str, ...] | None  # None: any verb
     seed: int
     most: int  # contexts for a verb
     cutoffs: dict[str, int]  # known from other text
     advance: Advance | None = field(default=None, compare=False)  # only where the task runs in the driver
     block_bytes: int = BLOCK_BYTES
-    flush_bytes: int = 48 << 20
+    flush_bytes: int = 48 << 20  # a sample of this size is stored, and a new one begun
 
     def __call__(self, splits: Sequence[Split]) -> list[ScanMarker]:
+        """Scan the splits, and return a marker for each stretch that was stored."""
         self.folder.check_from_worker()
         finder = OccurrenceFinder(self.targets, self.seed, self.most, self.cutoffs)
         markers: list[ScanMarker] = []
@@ -42,30 +45,43 @@ class Scanner:
     def _scan(
         self, splits: Sequence[Split], after: list[str], finder: OccurrenceFinder, open_file: OpenFile
     ) -> ScanMarker:
-        marker, reservoir, counts = ScanMarker(splits={}, after=after, counts="", parts=[]), Reservoir(self.most), []
+        """Scan and store a stretch of a task. `after` holds the splits before it, on whose cut-offs it relies."""
+        marker = ScanMarker(splits={}, after=after, counts="", parts=[])
+        reservoir = Reservoir(self.most)
+        counts = [COUNTS.empty_table()]
         for split in splits:
             scanned = marker.splits[split.key] = Scanned()
-            reader = SplitReader(split, open_file, scanned.skipped, self.block_bytes)
-            finder.verb_tokens = 0
-            for block in reader:
-                if split.start == scanned.tokens == 0:
-                    check_first_block(block, split.file)
-                for _, candidates in finder.candidates(block, split, scanned.skipped):
-                    reservoir.add(candidates)
-                    if reservoir.worth_cutting and (sample := reservoir.cut()).nbytes > self.flush_bytes:
-                        marker.parts += write_part(self.folder, self.shelf, sample)
-                        reservoir = Reservoir(self.most)
-                scanned.sentences += len(block.sentences) - 1
-                scanned.tokens += len(block.tokens)
-                if not finder.verb_tokens and len(block.tokens):
-                    scanned.tags = common_tags(block)
-            scanned.verb_tokens = finder.verb_tokens
-            scanned.last_document = reader.document
+            for candidates in self._read(split, scanned, finder, open_file):
+                reservoir.add(candidates)
+                if not reservoir.worth_cutting:
+                    continue
+                sample = reservoir.cut()
+                if sample.nbytes > self.flush_bytes:
+                    marker.parts += write_part(self.folder, self.shelf, sample)
+                    reservoir = Reservoir(self.most)
             if found := finder.take_counts():
                 counts.append(pa.table([[split.key] * len(found), *zip(*found, strict=True)], schema=COUNTS))
             if self.advance:
                 self.advance(split.size)
         marker.parts += write_part(self.folder, self.shelf, reservoir.cut())
-        marker.counts = self.folder.write_table(self.shelf, pa.concat_tables([COUNTS.empty_table(), *counts]))
-        self.folder.write_record(unique_name(self.shelf, ".json"), marker)
+        marker.counts = self.folder.write_table(self.shelf, pa.concat_tables(counts))
+        self.folder.write_record(unique_name(self.shelf, ".json"), marker)  # last, as it says that all is stored
         return marker
+
+    def _read(
+        self, split: Split, scanned: Scanned, finder: OccurrenceFinder, open_file: OpenFile
+    ) -> Iterator[pa.Table]:
+        """Yield a split's candidates, and note in `scanned` what the split holds."""
+        reader = SplitReader(split, open_file, scanned.skipped, self.block_bytes)
+        finder.verb_tokens = 0
+        for block in reader:
+            if split.start == 0 and scanned.tokens == 0:
+                check_first_block(block, split.file)
+            for _, candidates in finder.candidates(block, split, scanned.skipped):
+                yield candidates
+            scanned.sentences += len(block.sentences) - 1
+            scanned.tokens += len(block.tokens)
+            if not finder.verb_tokens and len(block.tokens):
+                scanned.tags = common_tags(block)  # for the error, should the whole corpus have no verb
+        scanned.verb_tokens = finder.verb_tokens
+        scanned.last_document = reader.document

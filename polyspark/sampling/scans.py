@@ -17,16 +17,20 @@ from polyspark.store.skipped import Skipped
 
 @dataclass
 class Scans:
+    """The results of scanning some files: what each holds, by its key, and the parts with their candidates."""
+
     files: dict[str, PooledFile] = field(default_factory=dict)
     parts: list[Part] = field(default_factory=list)
     opening_documents: dict[str, str] = field(default_factory=dict)  # in force where each split starts
 
 
 def finished_scans(scanner: Scanner, splits: Sequence[Split]) -> tuple[list[ScanMarker], list[Split]]:
-    """And the splits that are left."""
-    left, markers = {split.key: split for split in splits}, []
+    """Return the stored scans that can be used for these splits, and the splits that are left."""
+    left = {split.key: split for split in splits}
+    markers = []
     wanted = set(left)
     for marker in scanner.folder.markers(scanner.shelf, ScanMarker):
+        # A scan leaves out what the splits before it had cut off, so those must still be wanted.
         if marker.splits.keys() <= left.keys() and wanted.issuperset(marker.after):
             markers.append(marker)
             for key in marker.splits:
@@ -45,6 +49,7 @@ def _try_corpora(splits: Sequence[Split]) -> None:
 
 
 def scan_files(job: Job, engine: Engine, scanner: Scanner, files: Sequence[CorpusFile]) -> Scans:
+    """Have the files' unfinished splits scanned, and return the results of all."""
     splits = split_files(files)
     markers, left = finished_scans(scanner, splits)
     if left:
@@ -56,7 +61,11 @@ def scan_files(job: Job, engine: Engine, scanner: Scanner, files: Sequence[Corpu
             advance(0 if scanner.advance else text_bytes(task))
         job.scanned.update(split.file.key for split in left)
         job.counters.files_scanned = len(job.scanned)
+    return _by_file(splits, markers)
 
+
+def _by_file(splits: Sequence[Split], markers: Sequence[ScanMarker]) -> Scans:
+    """Add up what the markers say of each file's splits, which are given in order."""
     scans = Scans(parts=sorted(part for marker in markers for part in marker.parts))
     marker_of = {key: marker for marker in markers for key in marker.splits}
     for split in splits:

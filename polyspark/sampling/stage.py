@@ -1,12 +1,13 @@
 """The sample stage, as the driver sees it: count, choose the targets, draw their samples."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import groupby
 
 from polyspark.corpus.listing import CorpusFile
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
+from polyspark.languages.base import ComplexVerb
 from polyspark.languages.table import language_of
 from polyspark.sampling.balance import balance_samples
 from polyspark.sampling.losses import check_losses, read_listing, write_listing
@@ -21,8 +22,12 @@ from polyspark.store.skipped import Skipped
 
 
 class Sampling:
+    """The sample stage of one run. Its `name`, that of its record, changes with all that the sample depends on."""
+
     def __init__(self, job: Job, files: Sequence[CorpusFile], targets: TargetChoice) -> None:
-        self._job, self._targets, config = job, targets, job.config
+        config = job.config
+        self._job = job
+        self._targets = targets
         self._files = {file.key: file for file in files}
         groups = groupby(files, lambda file: file.corpus.name if config.sample.balance else None)
         self.strata = [Stratum(job, corpus, list(members), targets.words) for corpus, members in groups]
@@ -31,15 +36,17 @@ class Sampling:
         self.name = f"stages/sample-{fingerprint(settings, list(self._files))}.json"
 
     def run(self, engine: Callable[[], Engine]) -> SampleRecord:
+        """Return the sample's record. The engine is asked for only if the sample must be brought up to date."""
         job, published = self._job, self._job.contents.manifest()
         sample = job.once(self.name, SampleRecord, lambda: self._update(engine()))
         # The record may be that of an earlier time at which the same files were missing.
-        if sample.listing and published and published.stages["sample"] != self.name and not job.accept_loss:
+        replaces_published = published is not None and published.stages["sample"] != self.name
+        if sample.listing and replaces_published and not job.accept_loss:
             check_losses(job, read_listing(job, sample.listing))
         return sample
 
     def _update(self, engine: Engine) -> SampleRecord:
-        job, config = self._job, self._job.config
+        job = self._job
         files: dict[str, PooledFile] = {}
         totals: Counter[str] = Counter()
         for stratum in self.strata:
@@ -54,9 +61,7 @@ class Sampling:
         for file in files.values():
             skipped.merge(file.skipped)
 
-        separated = dict(sorted(pair for stratum in self.strata for pair in stratum.separated.items()))
-        find_complex_verbs = language_of(config.language).find_complex_verbs if config.targets.pos == "verb" else None
-        complex_verbs = find_complex_verbs(totals, separated) if find_complex_verbs else {}
+        complex_verbs = self._complex_verbs(totals)
         counts = self._targets.pick(totals, complex_verbs)
         present = [lemma for lemma, count in counts.items() if count]
         if not present:
@@ -76,8 +81,19 @@ class Sampling:
             listing=write_listing(job, listing),
         )
 
+    def _complex_verbs(self, verbs: Collection[str]) -> dict[str, ComplexVerb]:
+        """Return the parts of the corpora's complex verbs; none unless the language has such, and targets are verbs."""
+        config = self._job.config
+        find = language_of(config.language).find_complex_verbs
+        if find is None or config.targets.pos != "verb":
+            return {}
+        # Sorted, so that of a verb's particles in several strata the last in the alphabet counts, as within one.
+        separated = dict(sorted(pair for stratum in self.strata for pair in stratum.separated.items()))
+        return find(verbs, separated)
+
 
 def _check_corpora(files: Mapping[str, CorpusFile], scanned: Mapping[str, PooledFile]) -> None:
+    """Raise an error if a corpus holds no sentence, or no token of the targets' part of speech."""
     for corpus, group in groupby(files, lambda key: files[key].corpus):
         keys = list(group)
         largest = max(keys, key=lambda key: scanned[key].tokens)

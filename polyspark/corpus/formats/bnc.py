@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 from typing_extensions import override
 
-from polyspark.compute.compiling import compiled, compiled_in_place
+from polyspark.compute.compiling import compiled, compiled_in_place, inlined
 from polyspark.compute.simd_bytes import Bytes
 from polyspark.config.corpus import Corpus
 from polyspark.config.settings import PartOfSpeech
@@ -39,6 +39,8 @@ from polyspark.corpus.bytewise import (
     trim,
 )
 from polyspark.corpus.formats.base import Format, UnreadableError
+
+Span = tuple[int, int]
 
 _DEEPEST = 1000  # elements within one another
 
@@ -78,7 +80,7 @@ BNC = Bnc()
 
 @compiled
 def _skip_non_element(data: Bytes, at: int) -> int:
-    """The end of a comment, CDATA section, declaration or instruction; -1 if it is not in `data`."""
+    """Return the end of a comment, CDATA section, declaration or instruction; -1 if it is not in `data`."""
     closer = _END
     if starts_with(data, at, len(data), _COMMENT):
         closer, at = _COMMENT_END, at + len(_COMMENT)
@@ -88,94 +90,116 @@ def _skip_non_element(data: Bytes, at: int) -> int:
     return found + len(closer) if found >= 0 else -1
 
 
+@inlined
+def _read_attributes(data: Bytes, at: int, is_punctuation: bool) -> tuple[int, Span, Span, Span, bool]:
+    """Read the rest of a tag. Return where its `>` is, or the end of `data`, and what its attributes say.
+
+    That is the spans of the lemma, the tag and the id, and whether the element is a word of the Spoken BNC2014.
+    """
+    lemma = word_class = part_of_speech = identifier = (0, 0)
+    is_spoken = False
+    while True:
+        key, key_end, value, value_end = next_attribute(data, at, len(data))
+        if key == key_end:
+            return key, lemma, word_class if is_spoken else part_of_speech, identifier, is_spoken
+        at = value_end + 1
+        if equals(data, key, key_end, _HW):
+            lemma = trim(data, value, value_end)
+        elif equals(data, key, key_end, _POS) or (is_punctuation and equals(data, key, key_end, _C5)):
+            part_of_speech = (value, value_end)
+        elif equals(data, key, key_end, _LEMMA):
+            lemma = trim(data, value, value_end)
+            is_spoken = True
+        elif equals(data, key, key_end, _CLASS):
+            word_class = (value, value_end)
+        elif equals(data, key, key_end, _XML_ID) or equals(data, key, key_end, _ID):
+            identifier = (value, value_end)
+
+
 @compiled_in_place
 def _scan(data: Bytes, depth: int, output: Output) -> Scan:
+    """Scan tag by tag. `depth` is the number of elements that earlier blocks left open."""
     text, tokens, sentences = output
     end = len(data)
-    count = token = size = consumed = malformed = outside = at = 0
-    first_malformed = bad_place = -1
+    sentence = token = text_size = 0  # how much of each has been written
+    consumed = malformed = outside = 0
+    first_malformed = -1
     document = (INHERITED, INHERITED)
     depth_at_consumed = depth
-    sentence_depth = token_depth = -1  # the depth outside the open one; -1 if none is open
+
+    # The open sentence and token.
+    sentence_depth = token_depth = -1  # the depth outside it; -1 if none is open
+    bad_place = -1
     token_start = 0
 
+    at = 0
     while True:
-        tag = find_byte(data, at, end, LESS)
+        opening = find_byte(data, at, end, LESS)
         if token_depth >= 0:
-            size = copy(data, at, tag, text, size, True)
+            text_size = copy(data, at, opening, text, text_size, True)
         elif sentence_depth < 0:
-            consumed, depth_at_consumed = tag, depth
-        if tag + 1 >= end:
+            consumed, depth_at_consumed = opening, depth
+        if opening + 1 >= end:
             break
-        if data[tag + 1] == _BANG or data[tag + 1] == _QUESTION:
-            at = _skip_non_element(data, tag)
+        if data[opening + 1] == _BANG or data[opening + 1] == _QUESTION:
+            at = _skip_non_element(data, opening)
             if at < 0:
                 break
-            if token_depth >= 0 and starts_with(data, tag, at, _CDATA):
-                size = copy(data, tag + len(_CDATA), at - len(_CDATA_END), text, size, False)
+            if token_depth >= 0 and starts_with(data, opening, at, _CDATA):
+                text_size = copy(data, opening + len(_CDATA), at - len(_CDATA_END), text, text_size, False)
             continue
 
-        closing = data[tag + 1] == SLASH
-        name = tag + 1 + closing
-        at = name_stop = name_end(data, name, end)
-        letter = data[name] if name_stop - name == 1 else 0
-        lemma = word_class = part_of_speech = identifier = (0, 0)
-        unspaced = False
-        while True:
-            key, key_end, value, value_end = next_attribute(data, at, end)
-            if key == key_end:
-                break
-            at = value_end + 1
-            if equals(data, key, key_end, _HW):
-                lemma = trim(data, value, value_end)
-            elif equals(data, key, key_end, _POS) or (letter == _C and equals(data, key, key_end, _C5)):
-                part_of_speech = (value, value_end)
-            elif equals(data, key, key_end, _LEMMA):
-                lemma, unspaced = trim(data, value, value_end), True
-            elif equals(data, key, key_end, _CLASS):
-                word_class = (value, value_end)
-            elif equals(data, key, key_end, _XML_ID) or equals(data, key, key_end, _ID):
-                identifier = (value, value_end)
-        if key == end:
+        is_end_tag = data[opening + 1] == SLASH
+        name = opening + 1 + is_end_tag
+        name_stop = name_end(data, name, end)
+        letter = data[name] if name_stop - name == 1 else 0  # sentences and tokens have names of one letter
+        closing, lemma, tag, identifier, is_spoken = _read_attributes(data, name_stop, letter == _C)
+        if closing == end:
             break
-        at = key + 1
+        at = closing + 1
 
-        if not closing:
+        if not is_end_tag:  # an element starts
             if letter == _S or (letter == _U and sentence_depth < 0):
-                if token > sentences[count, FIRST_TOKEN]:  # the sentence before was never closed
-                    bad_place = tag
+                if token > sentences[sentence, FIRST_TOKEN]:  # the sentence before was never closed
+                    bad_place = opening
                 else:
-                    sentence_depth, consumed, depth_at_consumed = depth, tag, depth
+                    sentence_depth = depth
+                    consumed, depth_at_consumed = opening, depth
             elif letter in (_W, _C):
                 if sentence_depth < 0:
                     outside += 1
                 elif token_depth >= 0:
-                    bad_place = tag
+                    bad_place = opening
                 else:
-                    text[size] = SPACE
-                    size += unspaced and size > sentences[count, TEXT_START]
-                    token_depth, token_start = depth, size
+                    # The Spoken BNC2014 writes no spaces. Elsewhere this one is overwritten.
+                    text[text_size] = SPACE
+                    text_size += is_spoken and text_size > sentences[sentence, TEXT_START]
+                    token_depth, token_start = depth, text_size
                     set_span(tokens, token, LEMMA, lemma)
-                    set_span(tokens, token, TAG, word_class if unspaced else part_of_speech)
+                    set_span(tokens, token, TAG, tag)
             elif sentence_depth < 0 and (equals(data, name, name_stop, _BNC_DOC) or depth == 0):
                 document = identifier
             depth += 1
             if depth > _DEEPEST:
-                return Scan(count, consumed, malformed, first_malformed, outside, document, depth)
-        if closing or data[key - 1] == SLASH:
+                return Scan(sentence, consumed, malformed, first_malformed, outside, document, depth)
+
+        if is_end_tag or data[closing - 1] == SLASH:  # an element ends
             depth -= 1
             if depth == token_depth:
-                set_span(tokens, token, FORM, trim(text, token_start, size))
-                token, token_depth = token + 1, -1
+                set_span(tokens, token, FORM, trim(text, token_start, text_size))
+                token += 1
+                token_depth = -1
             # A </s> at the wrong depth ends its sentence too, so that one lost tag costs one sentence.
             if sentence_depth >= 0 and (depth == sentence_depth or letter == _S):
                 if depth != sentence_depth or (letter != _S and letter != _U):
-                    bad_place = tag
-                if bad_place >= 0:
-                    first_malformed = first_malformed if malformed else bad_place
+                    bad_place = opening
+                is_sound = bad_place < 0
+                if not is_sound:
+                    if not malformed:
+                        first_malformed = bad_place
                     malformed += 1
-                size = trim(text, sentences[count, TEXT_START], size)[1]
-                count, token, size = end_sentence(sentences, count, token, size, document, bad_place < 0)
+                text_size = trim(text, sentences[sentence, TEXT_START], text_size)[1]
+                sentence, token, text_size = end_sentence(sentences, sentence, token, text_size, document, is_sound)
                 depth = sentence_depth
                 sentence_depth = token_depth = bad_place = -1
-    return Scan(count, consumed, malformed, first_malformed, outside, document, depth_at_consumed)
+    return Scan(sentence, consumed, malformed, first_malformed, outside, document, depth_at_consumed)

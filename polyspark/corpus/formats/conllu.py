@@ -13,7 +13,6 @@ from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import (
     FINE_TAG,
     FORM,
-    HEAD,
     INHERITED,
     LEMMA,
     RELATION,
@@ -21,6 +20,7 @@ from polyspark.corpus.block import (
     Output,
     Scan,
     end_sentence,
+    has_syntax,
     set_head,
     set_span,
 )
@@ -41,8 +41,10 @@ from polyspark.corpus.bytewise import (
     trim,
 )
 from polyspark.corpus.formats.base import Format
+from polyspark.corpus.spans import Table
 
 _COLUMNS = 10
+_ID, _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(_COLUMNS)
 _HYPHEN, _DOT = b"-."
 _TEXT, _NEWDOC, _NEWDOC_ID, _NO_SPACE = map(literal, ("text", "newdoc", "newdoc id", "SpaceAfter=No"))
 _NO_BREAK_SPACE = literal("\N{NO-BREAK SPACE}")
@@ -72,13 +74,14 @@ CONLLU = Conllu()
 
 @inlined
 def _comment(data: Bytes, start: int, end: int) -> tuple[tuple[int, int], tuple[int, int]]:
-    """The spans of key and value in `# key = value`."""
+    """Return the spans of the key and the value in `# key = value`."""
     sign = find_byte(data, start, end, EQUALS)
     return trim(data, start + 1, sign), trim(data, min(sign + 1, end), end)
 
 
 @inlined
 def _skip_spaces(data: Bytes, at: int, end: int) -> int:
+    """Return the first position from `at` on that holds no white space."""
     while at < end:
         if byte_at(data, at) <= SPACE:
             at += 1
@@ -89,17 +92,42 @@ def _skip_spaces(data: Bytes, at: int, end: int) -> int:
     return at
 
 
+@inlined
+def _field(data: Bytes, ends: NDArray[np.intp], column: int) -> tuple[int, int]:
+    """Return the span of any of a line's fields but the first."""
+    return trim(data, ends[column - 1] + 1, ends[column])
+
+
+@inlined
+def _set_token(
+    tokens: Table, token: int, form: tuple[int, int], data: Bytes, ends: NDArray[np.intp], number: int
+) -> None:
+    """Fill a token's row from its line, given the span of its form in the sentence's text."""
+    set_span(tokens, token, FORM, form)
+    set_span(tokens, token, LEMMA, _field(data, ends, _LEMMA))
+    set_span(tokens, token, TAG, _field(data, ends, _UPOS))
+    if has_syntax(tokens):
+        set_span(tokens, token, FINE_TAG, _field(data, ends, _XPOS))
+        set_span(tokens, token, RELATION, _field(data, ends, _DEPREL))
+        set_head(tokens, token, data, ends[_HEAD - 1] + 1, number)
+
+
 @compiled_in_place
 def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
+    """Scan line by line. `ends` is room for the ends of a line's fields."""
     text, tokens, sentences = output
-    count = token = size = consumed = malformed = unfinished = 0
-    first_malformed = bad_line = -1
-    document = closed_document = (INHERITED, INHERITED)
-    # What is left of the `# text` line. It gives the spacing for as long as the forms match it.
-    written = written_end = 0
+    sentence = token = text_size = 0  # how much of each has been written
+    consumed = malformed = unfinished = 0
+    first_malformed = -1
+    document = document_at_consumed = (INHERITED, INHERITED)
+
+    # The open sentence.
+    bad_line = -1
     last_id = 0
     space_due = False
-    # The range (`1-2 don't`) that is open: its last id, its span in `text`, and how far its words have come.
+    # What is left of its `# text` line, which gives the spacing for as long as the forms match it.
+    written = written_end = 0
+    # Its open range (`1-2 don't`): the last id, the span in `text`, and how far the words have come in that.
     range_id = range_start = range_end = range_at = 0
 
     line = 0
@@ -108,61 +136,62 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
         if line_end >= len(data):
             break
         start, end = trim(data, line, line_end)
-        if start == end:
+
+        if start == end:  # a blank line ends the sentence
             if bad_line >= 0:
-                first_malformed = first_malformed if malformed else bad_line
+                if not malformed:
+                    first_malformed = bad_line
                 malformed += 1
             if last_id or written_end:
-                unfinished = written_end - written
-            count, token, size = end_sentence(sentences, count, token, size, document, bad_line < 0)
-            consumed, closed_document, bad_line = line_end + 1, document, -1
+                unfinished = written_end - written  # tokens are missing if `# text` goes on
+            sentence, token, text_size = end_sentence(sentences, sentence, token, text_size, document, bad_line < 0)
+            consumed, document_at_consumed = line_end + 1, document
+            bad_line = -1
             written = written_end = last_id = range_id = 0
             space_due = False
+
         elif byte_at(data, start) == HASH:
             key, value = _comment(data, start, end)
             if equals(data, key[0], key[1], _TEXT) and not last_id:
                 written, written_end = value
             elif equals(data, key[0], key[1], _NEWDOC_ID) or equals(data, key[0], key[1], _NEWDOC):
                 document = value
+
         elif bad_line < 0:
-            number, after = read_number(data, start)
-            mark = byte_at(data, after)
-            in_order = start < after <= ends[0] and (number == last_id + 1 or mark == _DOT)
+            number, after_id = read_number(data, start)
+            is_empty_node = byte_at(data, after_id) == _DOT
+            is_range = byte_at(data, after_id) == _HYPHEN
+            in_order = start < after_id <= ends[_ID] and (number == last_id + 1 or is_empty_node)
             if tabs + 1 < _COLUMNS or not in_order:
                 bad_line = start
-            elif mark != _DOT:
-                form, form_end = trim(data, ends[0] + 1, ends[1])
+            elif not is_empty_node:
+                form, form_end = _field(data, ends, _FORM)
                 length = form_end - form
-                if number > range_id:
+                if number > range_id:  # the form is added to the text, after the space before it
                     gap_end = _skip_spaces(data, written, written_end)
                     if gap_end + length <= written_end and same(data, gap_end, data, form, length):
-                        size = copy(data, written, gap_end, text, size, False)
+                        text_size = copy(data, written, gap_end, text, text_size, False)
                         written = gap_end + length
                     else:
                         written = written_end
-                        text[np.uintp(size)] = SPACE
-                        size += space_due
-                    span = (size, size + length)
-                    size = copy(data, form, form_end, text, size, False)
-                    space_due = find(data, ends[8] + 1, ends[9], _NO_SPACE) < 0
+                        text[np.uintp(text_size)] = SPACE  # overwritten unless it is due, which saves a branch
+                        text_size += space_due
+                    span = (text_size, text_size + length)
+                    text_size = copy(data, form, form_end, text, text_size, False)
+                    space_due = find(data, ends[_MISC - 1] + 1, ends[_MISC], _NO_SPACE) < 0
                 elif range_at + length <= range_end and same(text, range_at, data, form, length):
-                    span = (range_at, range_at + length)
+                    span = (range_at, range_at + length)  # the next part of the range's form
                     range_at += length
                 else:  # not spelled out in the range's form, as `dem` is not in `zum`
                     span = (range_start, range_end)
 
-                if mark == _HYPHEN:
-                    range_id = read_number(data, after + 1)[0]
+                if is_range:
+                    range_id = read_number(data, after_id + 1)[0]
                     range_start, range_end = span
                     range_at = range_start
                 else:
-                    set_span(tokens, token, FORM, span)
-                    set_span(tokens, token, LEMMA, trim(data, ends[1] + 1, ends[2]))
-                    set_span(tokens, token, TAG, trim(data, ends[2] + 1, ends[3]))
-                    if tokens.shape[1] > HEAD:
-                        set_span(tokens, token, FINE_TAG, trim(data, ends[3] + 1, ends[4]))
-                        set_span(tokens, token, RELATION, trim(data, ends[6] + 1, ends[7]))
-                        set_head(tokens, token, data, ends[5] + 1, number)
-                    token, last_id = token + 1, number
+                    _set_token(tokens, token, span, data, ends, number)
+                    token += 1
+                    last_id = number
         line = line_end + 1
-    return Scan(count, consumed, malformed, first_malformed, 0, closed_document, unfinished)
+    return Scan(sentence, consumed, malformed, first_malformed, 0, document_at_consumed, unfinished)

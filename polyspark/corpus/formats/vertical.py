@@ -23,6 +23,7 @@ from polyspark.corpus.block import (
     Output,
     Scan,
     end_sentence,
+    has_syntax,
     set_head,
     set_span,
 )
@@ -44,6 +45,7 @@ from polyspark.corpus.bytewise import (
     trim,
 )
 from polyspark.corpus.formats.base import Format
+from polyspark.corpus.spans import Table
 from polyspark.errors import PolysparkError
 
 _S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
@@ -93,6 +95,7 @@ VERTICAL = Vertical()
 
 @compiled
 def _attribute(data: Bytes, at: int, end: int, wanted: Bytes, default: tuple[int, int]) -> tuple[int, int]:
+    """Return the span of an attribute's value in the rest of a tag, or the default if it is not there."""
     while True:
         name, stop, value, value_end = next_attribute(data, at, end)
         if name == stop:
@@ -104,24 +107,49 @@ def _attribute(data: Bytes, at: int, end: int, wanted: Bytes, default: tuple[int
 
 @inlined
 def _field(data: Bytes, line: int, ends: NDArray[np.intp], column: int) -> tuple[int, int]:
+    """Return the span of one of a line's fields."""
     return trim(data, ends[np.uintp(column - 1)] + 1 if column else line, ends[np.uintp(column)])
 
 
 @inlined
 def _is_markup(data: Bytes, start: int, end: int) -> bool:
-    """Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket."""
+    """Return whether a line that starts with `<` is a tag.
+
+    Plain TreeTagger does not escape the token `<`, but that has columns and no closing bracket.
+    """
     tab = find_byte(data, start, end, TAB)
     return tab == end or data[tab - 1] == GREATER
 
 
+@inlined
+def _set_syntax(
+    tokens: Table, token: int, position: int, data: Bytes, line: int, ends: NDArray[np.intp], columns: NDArray[np.intp]
+) -> None:
+    """Fill in what particles need of a token. `position` is its place in the sentence, from 1."""
+    _, _, tag, index, head, relation = columns
+    set_span(tokens, token, FINE_TAG, _field(data, line, ends, tag))
+    set_span(tokens, token, RELATION, _field(data, line, ends, relation) if relation >= 0 else (0, 0))
+    tokens[token, HEAD] = NO_HEAD
+    if head >= 0:
+        number = position if index < 0 else read_number(data, _field(data, line, ends, index)[0])[0]
+        set_head(tokens, token, data, _field(data, line, ends, head)[0], number)
+
+
 @compiled_in_place
 def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output: Output) -> Scan:
+    """Scan line by line. `ends` is room for the ends of a line's fields; `columns` has -1 for one that is missing."""
     text, tokens, sentences = output
-    word, lemma, tag, index, head, relation = columns
-    count = token = size = consumed = malformed = outside = 0
-    first_malformed = bad_line = -1
-    document = source = (INHERITED, INHERITED)
+    word, lemma, tag, _, _, _ = columns
+    least_tabs = len(ends) - 2
+    sentence = token = text_size = 0  # how much of each has been written
+    consumed = malformed = outside = 0
+    first_malformed = -1
+    document = (INHERITED, INHERITED)
+
+    # The open sentence.
     in_sentence = space_due = False
+    bad_line = -1
+    source = document
 
     line = 0
     while True:
@@ -129,50 +157,52 @@ def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output
         if line_end >= len(data):
             break
         start, end = trim(data, line, line_end)
+
         if start == end:
             pass
         elif byte_at(data, start) == LESS and _is_markup(data, start, end):
-            closing = data[start + 1] == SLASH
-            name = start + 1 + closing
-            stop = name_end(data, name, end)
-            if equals(data, name, stop, _S):
+            is_end_tag = data[start + 1] == SLASH
+            name = start + 1 + is_end_tag
+            name_stop = name_end(data, name, end)
+            if equals(data, name, name_stop, _S):
                 if in_sentence:
-                    if bad_line >= 0 or not closing:
-                        first_malformed = first_malformed if malformed else bad_line if bad_line >= 0 else start
+                    is_sound = is_end_tag and bad_line < 0
+                    if not is_sound:
+                        if not malformed:
+                            first_malformed = bad_line if bad_line >= 0 else start
                         malformed += 1
-                    keep = closing and bad_line < 0
-                    count, token, size = end_sentence(sentences, count, token, size, source, keep)
+                    sentence, token, text_size = end_sentence(sentences, sentence, token, text_size, source, is_sound)
                     consumed = line
-                in_sentence, space_due, bad_line = not closing and data[end - 2] != SLASH, False, -1
-                # A shuffled corpus has no documents; its sentences name their page.
-                source = _attribute(data, stop, end, _URL, document)
-            elif equals(data, name, stop, _GLUE):
+                in_sentence = not is_end_tag and data[end - 2] != SLASH
                 space_due = False
-            elif not in_sentence and (equals(data, name, stop, _DOC) or equals(data, name, stop, _TEXT)):
-                document = _attribute(data, stop, end, _ID, _attribute(data, stop, end, _URL, (0, 0)))
+                bad_line = -1
+                # A shuffled corpus has no documents; its sentences name their page.
+                source = _attribute(data, name_stop, end, _URL, document)
+            elif equals(data, name, name_stop, _GLUE):
+                space_due = False
+            elif not in_sentence and (equals(data, name, name_stop, _DOC) or equals(data, name, name_stop, _TEXT)):
+                url = _attribute(data, name_stop, end, _URL, (0, 0))
+                document = _attribute(data, name_stop, end, _ID, url)
+
         elif not in_sentence:
             outside += 1
-        elif tabs < len(ends) - 2:
-            bad_line = start if bad_line < 0 else bad_line
+        elif tabs < least_tabs:
+            if bad_line < 0:
+                bad_line = start
         else:
-            text[np.uintp(size)] = SPACE
+            text[np.uintp(text_size)] = SPACE  # overwritten unless it is due, which saves a branch
             form, form_end = _field(data, line, ends, word)
-            begin = size + space_due
-            size = copy(data, form, form_end, text, begin, True)
-            set_span(tokens, token, FORM, (begin, size))
+            token_start = text_size + space_due
+            text_size = copy(data, form, form_end, text, token_start, True)
+            set_span(tokens, token, FORM, (token_start, text_size))
             set_span(tokens, token, LEMMA, _field(data, line, ends, lemma))
             set_span(tokens, token, TAG, _field(data, line, ends, tag))
-            if tokens.shape[1] > HEAD:
-                set_span(tokens, token, FINE_TAG, _field(data, line, ends, tag))
-                set_span(tokens, token, RELATION, _field(data, line, ends, relation) if relation >= 0 else (0, 0))
-                tokens[token, HEAD] = NO_HEAD
-                if head >= 0:
-                    number = token - sentences[count, FIRST_TOKEN] + 1
-                    if index >= 0:
-                        number = read_number(data, _field(data, line, ends, index)[0])[0]
-                    set_head(tokens, token, data, _field(data, line, ends, head)[0], number)
-            token, space_due = token + 1, True
+            if has_syntax(tokens):
+                _set_syntax(tokens, token, token - sentences[sentence, FIRST_TOKEN] + 1, data, line, ends, columns)
+            token += 1
+            space_due = True
+
         line = line_end + 1
         if not in_sentence:
             consumed = line
-    return Scan(count, consumed, malformed, first_malformed, outside, document, 0)
+    return Scan(sentence, consumed, malformed, first_malformed, outside, document, 0)

@@ -15,7 +15,7 @@ STATE = ".polyspark-tag"
 
 
 class Entry(BaseModel):
-    """Says that a file is polyspark's own, and from what it was made. The first release wrote only the key."""
+    """A record that a file is polyspark's own, and of what it was made from. The first release wrote only the key."""
 
     key: str  # of the senses and the sources; empty while the file is being replaced
     name: str | None = None
@@ -26,15 +26,19 @@ class Entry(BaseModel):
 
     @classmethod
     def of(cls, key: str, name: str, files: Sequence[CorpusFile], *, is_whole_corpus: bool) -> "Entry":
+        """Return the entry of an output that is made from these files of one corpus."""
         sources = {file.identity: file.stamp for file in files}
         corpus = without_credentials(files[0].corpus.path)
         return cls(key=key, name=name, corpus=corpus, is_whole_corpus=is_whole_corpus, sources=sources)
 
     def is_of_same_corpus(self, other: "Entry") -> bool:
         """Return whether `other` has the same path, covers the same files, or is these very files in a new place."""
-        if self.corpus in (None, other.corpus) or self.sources.keys() <= other.sources.keys():
+        has_same_path = self.corpus in (None, other.corpus)
+        is_covered = self.sources.keys() <= other.sources.keys()
+        if has_same_path or is_covered:
             return True
-        return set(self.sources.values()) <= set(other.sources.values()) and not any(map(exists, self.sources))
+        has_same_contents = set(self.sources.values()) <= set(other.sources.values())
+        return has_same_contents and not any(map(exists, self.sources))
 
 
 class Ledger:
@@ -50,7 +54,8 @@ class Ledger:
     def is_done(self, wanted: Entry) -> bool:
         """Return whether the file is there and up to date. Raise an error if it is out of date and must be kept."""
         assert wanted.name is not None
-        location, entry = f"{self._folder.location}/{wanted.name}", self._read(wanted.name)
+        location = f"{self._folder.location}/{wanted.name}"
+        entry = self._read(wanted.name)
         if not self._folder.exists(wanted.name):
             return False
         if entry is None:
@@ -71,6 +76,7 @@ class Ledger:
         entry = self._read(name)
         if entry and entry.digests:
             return self.digest(name) not in entry.digests
+        # An entry without a digest was written just after its file.
         file, marker = (stat(f"{self._folder.location}/{each}") for each in (name, _marker(name)))
         return bool(entry and entry.key) and file.mtime_ns > marker.mtime_ns
 

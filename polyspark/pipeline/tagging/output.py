@@ -25,14 +25,17 @@ _SINGLE_FILES: dict[str, OutputFormat] = {".conllu": "conllu", ".conllu.gz": "co
 
 
 class Output:
-    """One file for the whole corpus, or a folder with one for each of its files."""
+    """The output of `tag`: one file for the whole corpus, or a folder with one for each of its files."""
 
     def __init__(self, location: str, format: OutputFormat | None) -> None:
         named = next((kind for ending, kind in _SINGLE_FILES.items() if location.lower().endswith(ending)), None)
         if named and format not in (None, named):
             raise PolysparkError(f"{location}: the name does not fit the format {format}")
         self.format: OutputFormat = named or format or "conllu"
-        folder, _, self._single = location.rpartition("/") if named else (location, "", "")
+        folder = location
+        self._single = ""  # the name of the one file, if the output is not a folder
+        if named:
+            folder, _, self._single = location.rpartition("/")
         self.folder = RunFolder(folder or "/")
         self.state = RunFolder(f"{folder}/{STATE}/{fingerprint(self._single)}")
         self.ledger = Ledger(self.folder)
@@ -69,7 +72,9 @@ class Output:
                 for content in (parts.require(split.key) for split in splits):
                     hashing.write(igzip.compress(content) if name.lower().endswith(".gz") else content)
             self.ledger.is_done(entry)  # tagging takes long enough for someone to correct the old file meanwhile
-            old, new = [self.ledger.digest(name)] if self.folder.exists(name) else [], [hashing.digest.hexdigest()]
+            # Until the new file is in place, either content is polyspark's own, and neither is up to date.
+            old = [self.ledger.digest(name)] if self.folder.exists(name) else []
+            new = [hashing.digest.hexdigest()]
             self.ledger.record(entry.model_copy(update={"key": "", "digests": old + new}))
         self.ledger.record(entry.model_copy(update={"digests": new}))
         parts.map(parts.delete, [split.key for split in splits])
@@ -78,13 +83,16 @@ class Output:
         """Delete this corpus's outputs whose source has left it. Return those, and the ones that had to be kept."""
         if self._single:
             return [], []
-        names, sources = {entry.name for entry in wanted}, {source for entry in wanted for source in entry.sources}
-        removed, kept = [], [name for name in self.ledger.of_unknown_source() if name.endswith(self.format)]
+        names = {entry.name for entry in wanted}
+        sources = {source for entry in wanted for source in entry.sources}
+        removed = []
+        kept = [name for name in self.ledger.of_unknown_source() if name.endswith(self.format)]
         for entry in self.ledger.entries():
             is_ours = entry.corpus == wanted[0].corpus and not entry.is_whole_corpus
             if not is_ours or entry.name is None or entry.name in names:
                 continue
-            if sources.issuperset(entry.sources) and not entry.name.endswith(self.format):  # in the other format
+            is_current_in_other_format = sources.issuperset(entry.sources) and not entry.name.endswith(self.format)
+            if is_current_in_other_format:
                 continue
             if self.folder.exists(entry.name) and self.ledger.was_edited(entry.name):
                 kept.append(entry.name)
@@ -95,15 +103,19 @@ class Output:
 
     @staticmethod
     def _short_name(file: CorpusFile) -> str:
+        """Return a file's name without the endings of its format and its compression."""
         path = PurePosixPath(file.name)
-        return str((path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).with_suffix(""))
+        if path.suffix.lower() in COMPRESSED:
+            path = path.with_suffix("")
+        return str(path.with_suffix(""))
 
 
 class _Hashing(io.RawIOBase):
-    """Passes bytes on to a stream, and takes their SHA-256."""
+    """A stream that passes bytes on to another, and takes their SHA-256."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.digest = stream, hashlib.sha256()
+        self._stream = stream
+        self.digest = hashlib.sha256()
 
     def writable(self) -> bool:
         return True
@@ -114,7 +126,10 @@ class _Hashing(io.RawIOBase):
 
 
 def _join_parquet(stream: _Hashing, parts: RunFolder, splits: Sequence[Split]) -> None:
-    """A document that began in an earlier split is filled in. Outside any, the file is the document."""
+    """Write the splits' parts as one Parquet file.
+
+    A document that began in an earlier split is filled in. Outside any, the file is the document.
+    """
     document = ""
     with pq.ParquetWriter(stream, USES, compression="zstd") as writer:
         for split in splits:

@@ -30,6 +30,8 @@ LAST_DOCUMENT = b"last_document"  # in a Parquet part's metadata
 
 @dataclass
 class Tally:
+    """What a task reports: how many uses it tagged, what it left out, and the encoder that it used."""
+
     uses: int = 0
     skipped: Skipped = field(default_factory=Skipped)
     encoded_with: EncoderUse | None = None
@@ -37,6 +39,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class TagTask:
+    """The task that tags some splits, and stores a part of the output for each."""
+
     parts: RunFolder
     picker: Picker
     splits: Sequence[Split]
@@ -49,8 +53,10 @@ class TagTask:
         return f"tagging {', '.join(dict.fromkeys(split.file.name for split in self.splits))}"
 
     def run(self) -> Tally:
+        """Tag the splits, and return the tally."""
         self.picker.folder.check_from_worker()
-        tally, finder = Tally(), OccurrenceFinder(self.picker.inventory.verbs, self.seed)
+        tally = Tally()
+        finder = OccurrenceFinder(self.picker.inventory.verbs, self.seed)
         with OpenFile() as open_file:
             for split in self.splits:
                 reader = SplitReader(split, open_file, tally.skipped)
@@ -63,6 +69,7 @@ class TagTask:
         return tally
 
     def _tag(self, finder: OccurrenceFinder, block: Block, split: Split, tally: Tally) -> tuple[list[int], pa.Table]:
+        """Return the tokens in a block that are uses of targets, and a table of those uses with their senses."""
         tokens, tables = [], [USES.empty_table()]
         for positions, candidates in finder.candidates(block, split, tally.skipped):
             uses = with_word_lists(candidates) if self.picker.index else candidates
@@ -73,12 +80,17 @@ class TagTask:
         return tokens, pa.concat_tables(tables)
 
     def _conllu(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], split: Split) -> bytes:
-        pieces, kept = [], split.file.format.scans_conllu
+        """Return a split's tagged blocks as CoNLL-U."""
+        pieces = []
         for block, tokens, uses in tagged:
             senses = dict(zip(tokens, uses["sense_id"].to_pylist(), strict=True))
-            pieces.append(annotated(block, senses) if kept else converted(block, senses, self.picker.inventory.pos))
+            if split.file.format.scans_conllu:
+                pieces.append(annotated(block, senses))
+            else:
+                pieces.append(converted(block, senses, self.picker.inventory.pos))
         return b"".join(pieces)
 
     def _parquet(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], reader: SplitReader) -> pa.Buffer:
+        """Return a split's uses as Parquet, with the document in force at its end, which the next split may need."""
         uses = pa.concat_tables(uses for *_, uses in tagged)
         return to_parquet(uses.replace_schema_metadata({LAST_DOCUMENT: json.dumps(reader.document)}))
