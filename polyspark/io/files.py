@@ -26,12 +26,12 @@ else:
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _URI = re.compile(rf"(\w{{2,}})://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)  # a single letter is a drive
 _REQUEST_BYTES = 8 << 20  # each read from an object store is a request
-_PROBE_BYTES = 2 << 20
-_TABLE_BYTES = 64 << 20
+_PROBE_BYTES = 2 << 20  # of a file's start, from which its compression ratio is estimated
+_TABLE_BYTES = 64 << 20  # the most that a file may hold if it is read whole as text
 
 
 class Uri(NamedTuple):
-    """Unlike urlsplit, this takes a path as it is typed, and a secret with a slash in it."""
+    """The parts of a location such as `s3://user:secret@host/path`. Those that it lacks are empty."""
 
     scheme: str
     user: str
@@ -41,6 +41,10 @@ class Uri(NamedTuple):
 
 
 def parse_uri(location: str) -> Uri | None:
+    """Return the parts of a URI, or None for a path on disk.
+
+    Unlike urlsplit, this takes the path as it is typed, and a secret with a slash in it.
+    """
     match = _URI.fullmatch(location)
     if match is None:
         return None
@@ -51,7 +55,8 @@ def parse_uri(location: str) -> Uri | None:
 def absolute(location: str) -> str:
     """Return a path or URI that a user has typed in the one form that is passed on: absolute, with forward slashes."""
     if location.startswith("file://"):
-        location = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(location.removeprefix("file://")))
+        location = unquote(location.removeprefix("file://"))
+        location = re.sub(r"^/(?=[A-Za-z]:)", "", location)  # the slash before a Windows drive
     if uri := parse_uri(location):
         if (uri.user or uri.secret) and "@" in uri.path:
             raise PolysparkError(
@@ -63,7 +68,7 @@ def absolute(location: str) -> str:
 
 
 def _with_forward_slashes(path: str) -> str:
-    """A backslash separates folders on every system, except in the name of a file or folder that exists."""
+    """Replace a path's backslashes by slashes, except in the name of a file or folder that exists."""
     parts = path.split("/")
     for position, part in enumerate(parts):
         if "\\" in part and (os.sep == "\\" or not os.path.lexists("/".join(parts[: position + 1]))):
@@ -72,6 +77,7 @@ def _with_forward_slashes(path: str) -> str:
 
 
 def locate(location: str) -> tuple[fs.FileSystem, str]:
+    """Return the file system that holds a location, and the location's path within it."""
     uri = parse_uri(location)
     if uri is None:
         return fs.LocalFileSystem(), location
@@ -84,6 +90,7 @@ def locate(location: str) -> tuple[fs.FileSystem, str]:
 
 @cache
 def _connect(uri: Uri) -> tuple[fs.FileSystem, str]:
+    """Return the file system of a URI's host, and the path of the host's root within it."""
     login = f"{quote(uri.user, safe='')}:{quote(uri.secret, safe='')}@" if uri.user else ""
     options = "?allow_delayed_open=true" if uri.scheme == "s3" else ""  # one request for a small file, not three
     return tuple(fs.FileSystem.from_uri(f"{uri.scheme}://{login}{uri.host}/{options}"))
@@ -91,6 +98,7 @@ def _connect(uri: Uri) -> tuple[fs.FileSystem, str]:
 
 @contextmanager
 def named_errors(location: str) -> Iterator[None]:
+    """Report an OSError in the block as a PolysparkError that names the location."""
     try:
         yield
     except OSError as error:
@@ -98,6 +106,7 @@ def named_errors(location: str) -> Iterator[None]:
 
 
 def stat(location: str) -> fs.FileInfo:
+    """Return the kind, size and time of a file or folder, which must exist."""
     filesystem, path = locate(location)
     with named_errors(location):
         info = filesystem.get_file_info(path)
@@ -114,7 +123,7 @@ def exists(location: str) -> bool:
 
 
 def walk(location: str, *, recursive: bool) -> dict[str, fs.FileInfo]:
-    """What a folder holds, by name within it and in that order; nothing if there is no such folder."""
+    """Return what a folder holds, by name within it and in that order; nothing if there is no such folder."""
     filesystem, path = locate(location)
     with named_errors(location):
         entries = filesystem.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=recursive))
@@ -122,22 +131,23 @@ def walk(location: str, *, recursive: bool) -> dict[str, fs.FileInfo]:
 
 
 def list_folder(location: str) -> list[str]:
-    """The files directly in it; none if it is a file."""
+    """Return the locations of the files directly in a folder; none if the location is itself a file."""
     entries = {} if stat(location).is_file else walk(location, recursive=False)
     return [f"{location.rstrip('/')}/{name}" for name, entry in entries.items() if entry.is_file]
 
 
 @contextmanager
 def open_bytes(location: str) -> Iterator[IO[bytes]]:
-    """Decompressed by suffix. Whatever goes wrong while reading is reported under the file's name."""
+    """Open a file, inflating it if its suffix says so. Whatever goes wrong in reading is reported under its name."""
     with open_stored_bytes(location) as raw:
         yield _inflating(raw, location)
 
 
 def estimate_inflated_size(location: str, size: int) -> int:
-    """From how well the file's start is compressed."""
+    """Estimate the inflated size of a file of `size` stored bytes, from how well its start is compressed."""
     with open_stored_bytes(location) as raw:
-        stream, inflated = _inflating(raw, location), 0
+        stream = _inflating(raw, location)
+        inflated = 0
         while raw.tell() < _PROBE_BYTES and (chunk := stream.read(1 << 18)):
             inflated += len(chunk)
         return inflated * size // max(raw.tell(), 1)
@@ -162,6 +172,7 @@ def open_stored_bytes(location: str) -> Iterator[IO[bytes]]:
 
 
 def _inflating(raw: IO[bytes], location: str) -> IO[bytes]:
+    """Wrap a stream in the decompressor that the location's suffix calls for, if any."""
     suffix = Path(location).suffix.lower()
     if suffix == ".gz":
         return igzip.open(raw)  # isal inflates about three times as fast as zlib
@@ -173,7 +184,7 @@ def _inflating(raw: IO[bytes], location: str) -> IO[bytes]:
 
 
 def read_text(location: str, limit: int = _TABLE_BYTES) -> str:
-    """A small UTF-8 file, such as a list of words, with plain newlines."""
+    """Return the text of a small UTF-8 file, such as a list of words, with plain newlines."""
     with open_bytes(location) as stream:
         content = stream.read(limit + 1)
     if len(content) > limit:
@@ -189,4 +200,5 @@ def read_text(location: str, limit: int = _TABLE_BYTES) -> str:
 
 
 def read_lines(location: str) -> list[str]:
+    """Return the lines of a small UTF-8 file, without their newlines."""
     return read_text(location).split("\n")  # splitlines() would also cut at characters that sentences hold

@@ -21,7 +21,9 @@ from polyspark.store.records import (
 from polyspark.store.scan_records import Merged, Pool, ScanMarker
 from polyspark.store.skipgram_records import IndexMarker, IndexRecord, Reach, Trained
 
-_HASH, _UNIQUE = "[0-9a-f]{24}", "[0-9a-f]{32}"
+# Patterns for the names that polyspark gives. A file with any other name is somebody else's, and is never touched.
+_HASH = "[0-9a-f]{24}"  # from `fingerprint`
+_UNIQUE = "[0-9a-f]{32}"  # from `unique_name` or `draft_name`
 _SHELF = rf"(?:vectors|senses)/[a-z0-9-]+-{_HASH}"
 _TRAINING = rf"skipgram/[a-z0-9-]+-{_HASH}"
 # The kind of record under each name, less its `.json`.
@@ -46,6 +48,7 @@ _FOLDERS = (
     rf"changes|classes|contexts|layouts|lineages|listings|metrics|stages|unfinished|index(?:/tokens-\d+)?"
     rf"|skipgram/labels|{_TRAINING}(?:/rules)?|scans/{_HASH}(?:/{_HASH}|/merged)?|{_SHELF}(?:/encoders)?"
 )
+_FOLDERS_OF_MARKERS = ("scans/", "vectors/", "senses/", "index/", "skipgram/")
 _RECORD = re.compile(rf"(?:{'|'.join(f'({pattern})' for pattern in _KINDS)})\.json")
 _TABLE = re.compile(rf"(?:{_FOLDERS})/(?:{_UNIQUE}|{_HASH})\.parquet")
 _DRAFT = re.compile(rf"(?:(?:{_FOLDERS})/)?\.{_UNIQUE}\.tmp")
@@ -74,9 +77,7 @@ class Contents:
     @property
     def markers(self) -> list[str]:
         """The records by which a rerun finds the tasks that are done. They hold nothing that cannot be made again."""
-        return [
-            name for name in self.records if name.startswith(("scans/", "vectors/", "senses/", "index/", "skipgram/"))
-        ]
+        return [name for name in self.records if name.startswith(_FOLDERS_OF_MARKERS)]
 
     @property
     def unfinished(self) -> list[str]:
@@ -126,7 +127,8 @@ class Contents:
             need = waiting.pop()
             if need not in found:
                 found.add(need)
-                waiting += self.needs_of(need) if isinstance(need, str) else []
+                if isinstance(need, str):
+                    waiting += self.needs_of(need)
         return found
 
     def faults(self, records: Iterable[str]) -> dict[str, str]:
@@ -158,4 +160,6 @@ class Contents:
 def _kind_of(name: str) -> Any:
     """Return the class of the record that has this name; None if it is no record of polyspark's."""
     match = _RECORD.fullmatch(name)
-    return list(_KINDS.values())[match.lastindex - 1] if match and match.lastindex else None
+    if match is None or match.lastindex is None:
+        return None
+    return list(_KINDS.values())[match.lastindex - 1]  # each kind's pattern is one group

@@ -5,7 +5,7 @@ import json
 
 
 def fingerprint(*parts: object) -> str:
-    """Parts are bytes or anything that JSON can hold."""
+    """Return 24 hexadecimal digits that stand for the parts, which are bytes or anything that JSON can hold."""
     digest = hashlib.blake2b(digest_size=12)
     for part in parts:
         content = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
@@ -14,5 +14,5 @@ def fingerprint(*parts: object) -> str:
 
 
 def seed_for(seed: int, name: str) -> int:
-    """A 63-bit seed that depends on the run's seed and a name (a lemma, say), and on nothing else."""
+    """Return a 63-bit seed that depends on the run's seed and a name (a lemma, say), and on nothing else."""
     return int(fingerprint(seed, name), 16) >> 33

@@ -1,7 +1,6 @@
-"""Reads and writes the files of one run. It travels to workers, so it holds only a location."""
+"""Reads and writes the files of one run: bytes, JSON records and Parquet tables."""
 
 import posixpath
-import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import IO, TypeVar
 
 import pyarrow as pa
@@ -19,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from polyspark.errors import PolysparkError, StoredFileError, without_credentials
 from polyspark.io.files import absolute, locate, named_errors, walk
-from polyspark.io.whole_files import draft_name, drafted
+from polyspark.io.whole_files import drafted, uploaded
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import MANIFEST
 
@@ -31,25 +29,36 @@ FORMAT_VERSION = 1
 REPAIR_ADVICE = "`polyspark run CONFIG --verify` repairs the run"
 _REQUESTS_AT_ONCE = 16
 _READ_RETRIES = 2
-_SPOOL_BYTES = 256 << 20
 _LABEL = "polyspark.json"
 
 
 class _Label(BaseModel):
+    """The record that marks a folder as a run's, and says in which format the run is stored."""
+
     format_version: int
 
 
 def unique_name(folder: str, suffix: str) -> str:
-    """A task may run twice, even at once; each attempt writes under names of its own, which sort by age."""
+    """Return a new file name in a folder. Such names sort by age.
+
+    A task may run twice, even at once, so each attempt writes under names of its own.
+    """
     return f"{folder}/{time.time_ns():016x}{uuid.uuid4().hex[-16:]}{suffix}"
 
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The folder of one run, on disk or in an object store.
+
+    Its methods name a file by its path within the folder, such as `stages/sample-1f.json`. It travels to workers, so it
+    holds only a location.
+    """
+
     location: str
 
     @classmethod
     def at(cls, location: str) -> "RunFolder":
+        """Return the folder at a path or URI as a user has typed it."""
         return cls(absolute(location))
 
     def __repr__(self) -> str:
@@ -66,13 +75,16 @@ class RunFolder:
             self.write_record(_LABEL, _Label(format_version=FORMAT_VERSION))
 
     def _has_lost_label(self) -> bool:
-        """The manifest states the format too, so with the stages' folder it is proof enough of a run."""
+        """Return whether this is a run whose label is missing or damaged.
+
+        The manifest states the format too, so with the stages' folder it is proof enough of a run.
+        """
         if self.read_intact(_LABEL, _Label) or not self.names("stages"):
             return False
         return self.read_intact(MANIFEST, _Label) == _Label(format_version=FORMAT_VERSION)
 
     def is_run(self) -> bool:
-        """False for a new or empty folder; an error for one that holds something else."""
+        """Return True for a run, and False for a new or empty folder. Refuse one that holds something else."""
         names = self.names("")
         if _LABEL in names:
             self.check()
@@ -82,6 +94,7 @@ class RunFolder:
         return False
 
     def check(self) -> None:
+        """Refuse a folder that is no run, or a run in a format that this polyspark cannot read."""
         label = self.read_record(_LABEL, _Label)
         if label is None:
             raise PolysparkError(f"{self.location}: not a polyspark run (there is no {_LABEL})")
@@ -92,14 +105,17 @@ class RunFolder:
             )
 
     def check_from_worker(self) -> None:
+        """Refuse to go on if this worker cannot see the folder that the driver has claimed."""
         if not self.exists(_LABEL):
             raise PolysparkError(f"{self.location}: a worker cannot see the output; put it on shared storage")
 
     def exists(self, name: str) -> bool:
+        """Return whether there is such a file."""
         with self._at(name) as (filesystem, path):
             return bool(filesystem.get_file_info(path).is_file)
 
     def names(self, folder: str) -> list[str]:
+        """Return the bare names of the files and folders directly in a folder, in order."""
         return list(walk(f"{self.location}/{folder}".rstrip("/"), recursive=False))
 
     def records_in(self, folder: str) -> list[str]:
@@ -108,17 +124,17 @@ class RunFolder:
         return [f"{folder}/{name}" for name in names if name.endswith(".json") and not name.startswith(".")]
 
     def write(self, name: str, content: bytes | pa.Buffer) -> None:
+        """Write a file, which appears whole or not at all."""
         with self.writing(name) as stream:
             stream.write(content)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
-        """The file appears whole or not at all."""
-        with (
-            self._at(name) as (filesystem, path),
-            drafted(Path(path)) if filesystem.type_name == "local" else _uploaded(filesystem, path) as stream,
-        ):
-            yield stream
+        """Open a file for writing. It appears whole when the block ends, or not at all."""
+        with self._at(name) as (filesystem, path):
+            is_local = filesystem.type_name == "local"
+            with drafted(Path(path)) if is_local else uploaded(filesystem, path) as stream:
+                yield stream
 
     def move(self, name: str, new_name: str) -> None:
         """Give a file another name within its folder, replacing any that has it."""
@@ -126,15 +142,17 @@ class RunFolder:
             filesystem.move(path, path.removesuffix(name) + new_name)
 
     def delete(self, name: str) -> None:
+        """Delete a file, which must exist."""
         with self._at(name) as (filesystem, path):
             filesystem.delete_file(path)
 
     def read(self, name: str) -> bytes | None:
         """Return a file's bytes, or None if there is no such file."""
         # Arrow retries S3's errors itself, except where the error's text is longer than the file.
-        for _ in range(_READ_RETRIES if "://" in self.location else 0):
-            with suppress(PolysparkError):
-                return self._read_once(name)
+        if self._is_remote:
+            for _ in range(_READ_RETRIES):
+                with suppress(PolysparkError):
+                    return self._read_once(name)
         return self._read_once(name)
 
     def _read_once(self, name: str) -> bytes | None:
@@ -146,10 +164,11 @@ class RunFolder:
                 return None
 
     def write_record(self, name: str, record: BaseModel) -> None:
+        """Write a record as JSON."""
         self.write(name, record.model_dump_json().encode())
 
     def write_table(self, folder: str, *row_groups: pa.Table) -> str:
-        """Under a new name in the folder, which is returned."""
+        """Write tables as the row groups of one file, under a new name in the folder. Return the name."""
         name = unique_name(folder, ".parquet")
         self.write(name, to_parquet(*row_groups))
         return name
@@ -163,6 +182,7 @@ class RunFolder:
         return name
 
     def read_record(self, name: str, kind: type[Record]) -> Record | None:
+        """Return a record, or None if it is missing. A damaged one is an error."""
         content = self.read(name)
         with self._at(name):
             return None if content is None else kind.model_validate_json(content)
@@ -179,29 +199,35 @@ class RunFolder:
         return StoredFileError(f"{self.location}/{name}: the file is {state}; {REPAIR_ADVICE}", name)
 
     def require(self, name: str) -> bytes:
+        """Return the bytes of a file, which must exist."""
         content = self.read(name)
         if content is None:
             raise self.fault(name, "missing")
         return content
 
     def require_record(self, name: str, kind: type[Record]) -> Record:
+        """Return a record, which must exist and be undamaged."""
         with self._at(name):
             return kind.model_validate_json(self.require(name))
 
     def markers(self, folder: str, kind: type[Record]) -> list[Record]:
-        """The records of all finished attempts in a folder, the oldest first."""
+        """Return the records that finished tasks have left in a folder, the oldest first, without damaged ones."""
         names = [name for name in self.names(folder) if name.endswith(".json")]
         records = self.map(lambda name: self.read_intact(f"{folder}/{name}", kind), names)
         return [record for record in records if record is not None]
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """For work that is mostly small reads, which on an object store is mostly waiting."""
-        if "://" not in self.location:
+        """Return the function's result for each item, for work that is mostly small reads of this folder.
+
+        On an object store such work is mostly waiting, so many items run at once there.
+        """
+        if not self._is_remote:
             return list(map(function, items))
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as executor:
             return list(executor.map(function, items))
 
     def once(self, name: str, kind: type[Record], make: Callable[[], Record]) -> Record:
+        """Return a record, first making and writing it if it is missing."""
         record = self.read_record(name, kind)
         if record is None:
             record = make()
@@ -210,6 +236,7 @@ class RunFolder:
 
     @contextmanager
     def open_parquet(self, name: str) -> Iterator[pq.ParquetFile]:
+        """Open a table. A failure to read it within the block is reported as a fault of the file."""
         with self._at(name) as (filesystem, path):
             try:
                 with filesystem.open_input_file(path) as source:
@@ -228,11 +255,17 @@ class RunFolder:
             return False
 
     def read_table(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        """Return all rows of a table, with the given columns or with all."""
         with self.open_parquet(name) as parquet:
             return parquet.read(columns, use_threads=False)
 
+    @property
+    def _is_remote(self) -> bool:
+        return "://" in self.location
+
     @contextmanager
     def _at(self, name: str) -> Iterator[tuple[fs.FileSystem, str]]:
+        """Give a file's file system and path, and report what goes wrong in the block under the file's name."""
         filesystem, root = locate(self.location)
         try:
             with named_errors(f"{self.location}/{name}"):
@@ -241,24 +274,10 @@ class RunFolder:
             raise self.fault(name, "damaged") from error
 
 
-@contextmanager
-def _uploaded(filesystem: fs.FileSystem, path: str) -> Iterator[IO[bytes]]:
-    """Closing an upload completes it, so it begins only once all is at hand. S3 and GCS then need no rename."""
-    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-        yield spool
-        spool.seek(0)
-        folder = path.rpartition("/")[0]
-        draft = path if filesystem.type_name in ("s3", "gcs") else f"{folder}/{draft_name()}"
-        if draft != path:
-            filesystem.create_dir(folder)
-        with filesystem.open_output_stream(draft, compression=None) as upload:
-            shutil.copyfileobj(spool, upload, _SPOOL_BYTES)
-        if draft != path:
-            filesystem.move(draft, path)
-
-
 def to_parquet(*row_groups: pa.Table) -> pa.Buffer:
-    schema, sink = row_groups[0].schema, pa.BufferOutputStream()
+    """Return the bytes of a Parquet file that has each of the tables as a row group."""
+    schema = row_groups[0].schema
+    sink = pa.BufferOutputStream()
     # Vectors do not compress, and statistics are wanted only to find a lemma.
     compression = "none" if "vector" in schema.names else "lz4"
     with pq.ParquetWriter(

@@ -23,54 +23,71 @@ _FREE = b"free"
 
 
 class Writer:
+    """The right to change a run, as `sole_writer` grants it."""
+
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
 
     def confirm(self) -> None:
-        """That this is still the only writer."""
+        """Raise an error if another writer has taken over, which on disk cannot happen."""
 
     def publish(self, manifest: bytes) -> None:
+        """Replace the manifest, so that readers see the new result."""
         self._folder.write(MANIFEST, manifest)
 
 
 @contextmanager
 def sole_writer(folder: RunFolder) -> Iterator[Writer]:
+    """Be the run's only writer during the block. Refuse if there is another."""
     if parse_uri(folder.location):
         with _Lease(folder, versioned_store(folder)).held() as writer:
             yield writer
-        return
+    else:
+        with _file_lock(folder):
+            yield Writer(folder)
+
+
+@contextmanager
+def _file_lock(folder: RunFolder) -> Iterator[None]:
+    """Hold the lock of a folder on disk. The operating system frees it if this process dies."""
     lock = FileLock(f"{folder.location}/{_LOCK}", blocking=False)
     with named_errors(folder.location):
         try:
             lock.acquire()
         except Timeout as error:
-            raise _refusal(folder, "") from error
+            raise _refusal(folder) from error
     try:
-        yield Writer(folder)
+        yield
     finally:
         lock.release()
 
 
 class _Lease(Writer):
-    """No clocks are compared: a lease is dead once it has been watched for a while and has not changed."""
+    """The right to change a run in an object store, which has no locks.
+
+    The lease is a file that its holder rewrites every few seconds, each time on the condition that nobody else has. No
+    clocks are compared: a lease is dead once it has been watched for a while and has not changed.
+    """
 
     def __init__(self, folder: RunFolder, store: VersionedStore) -> None:
         super().__init__(folder)
-        self._store, self._renewing = store, Lock()
+        self._store = store
+        self._renewing = Lock()  # the heartbeat and `confirm` both renew
         self._holder = f"process {os.getpid()} on {socket.gethostname()}\n{uuid.uuid4().hex}".encode()
-        self._version: Version = None
-        self._manifest_version: Version = None
+        self._version: Version = None  # of the lease, as last seen
+        self._manifest_version: Version = None  # as it was when the lease was taken
 
     @contextmanager
     def held(self) -> Iterator["_Lease"]:
+        """Take the lease, keep renewing it during the block, and then free it."""
         self._version = self._await_vacancy()
         if not self._renew():
-            raise _refusal(self._folder, "")
+            raise _refusal(self._folder)
         stop = Event()
         heartbeat = Thread(target=self._beat, args=(stop,), daemon=True)
         heartbeat.start()
         try:
-            self._manifest_version = self._store.read(MANIFEST)[1]
+            _, self._manifest_version = self._store.read(MANIFEST)
             yield self
         finally:
             stop.set()
@@ -88,28 +105,35 @@ class _Lease(Writer):
             raise self._lost()
 
     def _await_vacancy(self) -> Version:
+        """Wait until the lease is free or dead, and return its version. Refuse as soon as its holder renews it."""
         content, version = self._store.read(_LOCK)
         deadline = time.monotonic() + _RENEWAL_SECONDS * _MISSED_RENEWALS
         while content not in (None, _FREE) and time.monotonic() < deadline:
             time.sleep(_RENEWAL_SECONDS / 4)
-            watched, (content, version) = content, self._store.read(_LOCK)
-            if content not in (None, _FREE, watched):
-                raise _refusal(self._folder, content.decode(errors="replace").partition("\n")[0])
+            last_seen = content
+            content, version = self._store.read(_LOCK)
+            if content not in (None, _FREE, last_seen):
+                holder = content.decode(errors="replace").partition("\n")[0]
+                raise _refusal(self._folder, holder)
         return version
 
     def _renew(self) -> bool:
+        """Write the lease anew, and return whether it is this writer's."""
         with self._renewing:
-            content = b"%s\n%d" % (self._holder, time.monotonic_ns())
-            version = self._store.swap(_LOCK, content, self._version)
-            if not version:  # an earlier renewal may have arrived though its answer did not
-                found, current = self._store.read(_LOCK)
-                version = (
-                    self._store.swap(_LOCK, content, current) if found and found.startswith(self._holder) else None
-                )
+            content = b"%s\n%d" % (self._holder, time.monotonic_ns())  # the time only makes it differ from the last
+            version = self._store.swap(_LOCK, content, self._version) or self._swap_if_still_ours(content)
             self._version = version or self._version
             return version is not None
 
+    def _swap_if_still_ours(self, content: bytes) -> Version:
+        """Replace the lease if it names this writer. An earlier renewal may have arrived though its answer did not."""
+        found, version = self._store.read(_LOCK)
+        if found and found.startswith(self._holder):
+            return self._store.swap(_LOCK, content, version)
+        return None
+
     def _beat(self, stop: Event) -> None:
+        """Renew the lease at intervals until told to stop."""
         while not stop.wait(_RENEWAL_SECONDS):
             with suppress(PolysparkError):  # the store may be back for the next
                 self._renew()
@@ -121,6 +145,6 @@ class _Lease(Writer):
         )
 
 
-def _refusal(folder: RunFolder, holder: str) -> PolysparkError:
+def _refusal(folder: RunFolder, holder: str = "") -> PolysparkError:
     who = f" ({holder})" if holder else ""
     return PolysparkError(f"{folder.location}: another polyspark{who} is writing here; wait for it to end")

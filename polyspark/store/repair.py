@@ -5,6 +5,7 @@ rerun redoes that work as it would any other.
 """
 
 import logging
+from itertools import compress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -41,18 +42,26 @@ def remove_damaged(contents: Contents, *, thorough: bool) -> None:
     suspects = set(contents.files) - {MANIFEST}
     if not thorough:
         suspects = {name for name in suspects if contents.modified(name) >= contents.modified(MANIFEST)}
-    if not thorough and contents.unfinished:
-        # An interrupted command may have written gigabytes. Their checksums are tested when they are next read.
-        begun = min(map(contents.modified, contents.unfinished))
-        published = set(map(file_of, contents.needed_by([MANIFEST])))
-        recent = [name for name in suspects - published if contents.modified(name) >= begun]
-        tables = [name for name in recent if name.endswith(".parquet")]
-        has_footer = contents.folder.map(contents.folder.has_parquet_footer, tables)
-        suspects -= {name for name, is_sound in zip(tables, has_footer, strict=True) if is_sound}
+        suspects -= _complete_tables_of_unfinished_commands(contents, suspects)
     contents.read_all(name for name in suspects if name.endswith(".json"))
     contents.delete([name for name in sorted(suspects) if is_damaged(contents, name)])
-    if contents.manifest() and (faults := contents.faults([MANIFEST])):
+    faults = contents.faults([MANIFEST]) if contents.manifest() else {}
+    if faults:
         _log.warning("%s file(s) of the run are lost or damaged (first: %s)", f"{len(faults):,}", next(iter(faults)))
+
+
+def _complete_tables_of_unfinished_commands(contents: Contents, names: set[str]) -> set[str]:
+    """Return those of the files that are tables which an interrupted command has written to their end.
+
+    It may have written gigabytes, so only their footers are read. Their checksums are tested when they are next used.
+    """
+    if not contents.unfinished:
+        return set()
+    begun = min(map(contents.modified, contents.unfinished))
+    published = set(map(file_of, contents.needed_by([MANIFEST])))
+    tables = [name for name in names - published if name.endswith(".parquet") and contents.modified(name) >= begun]
+    has_footer = contents.folder.map(contents.folder.has_parquet_footer, tables)
+    return set(compress(tables, has_footer))
 
 
 def forget_broken_work(contents: Contents) -> None:

@@ -36,6 +36,7 @@ class ScanMarker(BaseModel):
     parts: list[Part]
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield self.counts
         yield from (part.file for part in self.parts)
 
@@ -62,11 +63,13 @@ class Merged(BaseModel):
     parts: list[Part] = []
 
     def add(self, other: "Merged") -> None:
+        """Take in the part for another range of verbs."""
         self.holdings |= other.holdings
         self.samples |= other.samples
         self.parts += other.parts
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield from (sample.shard.file for sample in self.samples.values())
         yield from (part.file for part in self.parts)
 
@@ -79,5 +82,6 @@ class Pool(BaseModel):
     parts: list[Part] = []
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield from {table for file in self.files.values() for table in file.counts}
         yield from (part.file for part in self.parts)

@@ -1,4 +1,10 @@
-"""Per-verb tables, and how a rerun finds the ones that it need not make again."""
+"""Per-target tables, and how a rerun finds the ones that it need not make again.
+
+A *shard* is one target's rows, stored as a row group of a Parquet file. A *shelf* is the folder that holds the shards
+of one kind, such as the token vectors of one encoder at one layer. Its name holds a fingerprint of the settings, and
+each shard on it is filed under a key of its own input. A shelf's *stock* is the shards that it holds, by those keys. So
+a stage looks up each target's key in the stock, and makes only the shards that are lacking.
+"""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -22,14 +28,18 @@ class Shelf:
     """The shards that one stage made under one set of settings, each filed under a key of its input."""
 
     folder: RunFolder
-    name: str
+    name: str  # of its folder within the run's
 
     def stock(self) -> dict[str, Shard]:
-        """The oldest first."""
+        """Return the shards on the shelf by their keys, the oldest first. Of two with one key, the newer counts."""
         markers = self.folder.markers(self.name, ShelfMarker)
         return {key: shard for marker in markers for key, shard in marker.root.items()}
 
     def put(self, tables: Mapping[str, pa.Table]) -> None:
+        """Store each table as a shard under its key, all in one file.
+
+        The marker that names them is written last, so an interrupted task adds nothing to the stock.
+        """
         file = self.folder.write_table(self.name, *tables.values())
         shards = {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
         self.folder.write_record(unique_name(self.name, ".json"), ShelfMarker(shards))
@@ -48,15 +58,20 @@ class Shelf:
 
 
 def lacking_from(stocks: Mapping[Name, Container[str]], keys: Mapping[str, str]) -> dict[tuple[Name, ...], list[str]]:
-    """The lemmas whose key some stocks lack, grouped by which those are."""
+    """Return the lemmas whose key some stocks lack, grouped by the names of those stocks.
+
+    `keys` holds each lemma's key. One task can then make all that a group lacks, such as several layers in one pass.
+    """
     groups = defaultdict(list)
     for lemma, key in keys.items():
-        if names := tuple(name for name, stock in stocks.items() if key not in stock):
-            groups[names].append(lemma)
+        lacking = tuple(name for name, stock in stocks.items() if key not in stock)
+        if lacking:
+            groups[lacking].append(lemma)
     return groups
 
 
 def read_shards(folder: RunFolder, shards: Iterable[Shard], columns: list[str] | None = None) -> Iterator[pa.Table]:
+    """Yield the table of each shard in turn. A file is opened once for all of its shards that follow each other."""
     for file, neighbours in groupby(shards, lambda shard: shard.file):
         with folder.open_parquet(file) as parquet:
             for shard in neighbours:
@@ -64,14 +79,17 @@ def read_shards(folder: RunFolder, shards: Iterable[Shard], columns: list[str] |
 
 
 def read_ids(folder: RunFolder, shard: Shard) -> NDArray[np.int64]:
+    """Return the ids of the contexts in a shard."""
     [table] = read_shards(folder, [shard], ["context_id"])
     return table["context_id"].to_numpy()
 
 
 def to_column(vectors: NDArray[np.floating]) -> pa.FixedSizeListArray:
+    """Return a matrix as a column with a float32 vector in each row."""
     values = pa.array(vectors.astype(np.float32, copy=False).ravel())
     return pa.FixedSizeListArray.from_arrays(values, vectors.shape[1])
 
 
 def to_matrix(column: pa.ChunkedArray) -> NDArray[np.float32]:
+    """Return a column of vectors as a matrix."""
     return np.asarray(column.combine_chunks().flatten()).reshape(-1, column.type.list_size)

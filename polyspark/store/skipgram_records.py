@@ -18,6 +18,7 @@ class IndexMarker(RootModel[dict[str, list[TokenShard]]]):
     """Says that some splits have been indexed, and names the shards of each."""
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield from (file for shards in self.root.values() for shard in shards for file in (shard.tokens, shard.words))
 
 
@@ -30,6 +31,7 @@ class IndexRecord(BaseModel):
     word_classes: dict[str, WordClasses]  # by corpus
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield self.vocabulary
         yield from (file for shard in self.shards for file in (shard.tokens, shard.words))
 
@@ -42,6 +44,7 @@ class Trained(BaseModel):
     context_words: str  # the vectors that a joint model averages into a context
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield from [self.words, self.senses, self.context_words]
 
 
@@ -51,4 +54,5 @@ class Reach(BaseModel):
     file: str
 
     def needs(self) -> Needs:
+        """Yield the files that this record names."""
         yield self.file

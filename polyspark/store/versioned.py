@@ -11,21 +11,27 @@ from polyspark.store.folder import RunFolder
 
 Version = str | None  # None: there is no such file
 
+_CONDITION_FAILED = (404, 409, 412)  # the file is gone, is being written by another, or has changed
+
 
 class VersionedStore(Protocol):
-    def read(self, name: str) -> tuple[bytes | None, Version]: ...
+    """The files of a run, each with a version that changes when its content does."""
+
+    def read(self, name: str) -> tuple[bytes | None, Version]:
+        """Return a file's content and version; both are None if there is no such file."""
 
     def swap(self, name: str, content: bytes, expected: Version) -> Version:
-        """The new version, or None if the file was not the expected one."""
+        """Write a file if it has the expected version. Return the new version, or None if it had another."""
 
 
 def versioned_store(folder: RunFolder) -> VersionedStore:
+    """Return the best store that there is for the folder's location."""
     uri = parse_uri(folder.location)
     return _S3(folder.location, uri) if uri and uri.scheme == "s3" else _CheckThenWrite(folder)
 
 
 class _CheckThenWrite:
-    """Not atomic: two writers that come within a moment of each other may both get through."""
+    """A store on any file system. It is not atomic: two writers within a moment of each other may both get through."""
 
     def __init__(self, folder: RunFolder) -> None:
         self._folder = folder
@@ -35,18 +41,23 @@ class _CheckThenWrite:
         return content, None if content is None else fingerprint(content)
 
     def swap(self, name: str, content: bytes, expected: Version) -> Version:
-        if self.read(name)[1] != expected:
+        _, version = self.read(name)
+        if version != expected:
             return None
         self._folder.write(name, content)
         return fingerprint(content)
 
 
 class _S3:
+    """A store that uses S3's conditional writes, which are atomic. A version is an ETag."""
+
     def __init__(self, location: str, uri: Uri) -> None:
         import boto3  # slow to import
         from botocore.config import Config
 
-        self._location, self._bucket, self._prefix = location, uri.host, uri.path.rstrip("/")
+        self._location = location
+        self._bucket = uri.host
+        self._prefix = uri.path.rstrip("/")
         self._client = boto3.Session(uri.user or None, uri.secret or None).client(
             "s3", config=Config(retries={"mode": "standard", "max_attempts": 8})
         )
@@ -61,11 +72,10 @@ class _S3:
         condition = {"IfMatch": expected} if expected else {"IfNoneMatch": "*"}
         with self._named_errors(name):
             try:
-                return self._client.put_object(Bucket=self._bucket, Key=self._key(name), Body=content, **condition)[
-                    "ETag"
-                ]
+                answer = self._client.put_object(Bucket=self._bucket, Key=self._key(name), Body=content, **condition)
+                return answer["ETag"]
             except self._client.exceptions.ClientError as error:
-                if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (404, 409, 412):
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] not in _CONDITION_FAILED:
                     raise
         found, version = self.read(name)
         return version if found == content else None  # a retry fails its condition if the first try did arrive
