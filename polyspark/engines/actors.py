@@ -5,30 +5,58 @@ from typing import NamedTuple
 from polyspark.config.settings import Ray
 
 
-class Plan(NamedTuple):
+class ActorPlan(NamedTuple):
+    """A number of actors, and the CPUs and GPUs that each of them gets."""
+
     actors: int
-    cpus: int  # of each
-    gpus: int
+    cpus: int
+    gpus: int  # 0 or 1
 
     def __str__(self) -> str:
-        return f"a Ray actor with {self.cpus} CPU{'s' * (self.cpus > 1)}{' and a GPU' * self.gpus}"
+        cpus = f"{self.cpus} CPUs" if self.cpus > 1 else f"{self.cpus} CPU"
+        return f"a Ray actor with {cpus} and a GPU" if self.gpus else f"a Ray actor with {cpus}"
 
 
-def plan_actors(nodes: list[dict[str, float]], settings: Ray, *, device: str) -> Plan:
-    """As many as the settings ask for; else one for each GPU of the live nodes; else enough to fill their CPUs."""
+class _Node(NamedTuple):
+    cpus: int
+    gpus: int
+
+
+def plan_actors(nodes: list[dict[str, float]], settings: Ray, *, device: str) -> ActorPlan:
+    """Return the actors to ask for, given the resources of the live nodes.
+
+    They are as many as the settings ask for; else one for each GPU of the nodes; else enough to fill their CPUs.
+    """
     most_cpus = settings.cpus_per_actor
+    may_use_gpus = device != "cpu"
     # An autoscaler adds nodes only for actors that are already asked for. A private Ray cannot grow.
     can_grow = settings.address != "local"
-    if can_grow and (asked := settings.gpus or settings.actors):
-        return Plan(asked, most_cpus, int(settings.gpus is not None and device != "cpu"))
-    sizes = [(int(node.get("CPU", 0)), int(node.get("GPU", 0)) if device != "cpu" else 0) for node in nodes]
-    if with_gpus := [(cpus, gpus) for cpus, gpus in sizes if cpus >= gpus > 0]:
-        each = min(most_cpus, *(cpus // gpus for cpus, gpus in with_gpus))
-        return Plan(sum(gpus for _, gpus in with_gpus), each, 1)
+    asked = settings.gpus or settings.actors
+    if can_grow and asked:
+        with_gpu = may_use_gpus and settings.gpus is not None
+        return ActorPlan(actors=asked, cpus=most_cpus, gpus=1 if with_gpu else 0)
+
+    live = [_Node(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes]
+    gpu_nodes = [node for node in live if node.cpus >= node.gpus > 0]  # each GPU's actor needs a CPU too
+    if may_use_gpus and gpu_nodes:
+        return _one_for_each_gpu(gpu_nodes, most_cpus)
     if can_grow and device == "cuda":
-        return Plan(1, 1, 1)
-    counts = [cpus for cpus, _ in sizes if cpus]
-    if not counts:
-        return Plan(1, 1, 0)
-    each = max(range(1, most_cpus + 1), key=lambda n: (sum(cpus // n * n for cpus in counts), n))
-    return Plan(sum(cpus // each for cpus in counts), each, 0)
+        return ActorPlan(actors=1, cpus=1, gpus=1)
+    return _filling_cpus([node for node in live if node.cpus], most_cpus)
+
+
+def _one_for_each_gpu(nodes: list[_Node], most_cpus: int) -> ActorPlan:
+    """Plan an actor for each GPU, with as many CPUs as every node can spare for each of its GPUs."""
+    cpus_per_gpu = min(node.cpus // node.gpus for node in nodes)
+    return ActorPlan(actors=sum(node.gpus for node in nodes), cpus=min(most_cpus, cpus_per_gpu), gpus=1)
+
+
+def _filling_cpus(nodes: list[_Node], most_cpus: int) -> ActorPlan:
+    """Plan actors of the size that leaves the fewest CPUs idle; of several such sizes, the largest."""
+    if not nodes:
+        return ActorPlan(actors=1, cpus=1, gpus=0)
+    plans = [
+        ActorPlan(actors=sum(node.cpus // size for node in nodes), cpus=size, gpus=0)
+        for size in range(1, most_cpus + 1)
+    ]
+    return max(plans, key=lambda plan: (plan.actors * plan.cpus, plan.cpus))

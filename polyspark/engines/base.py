@@ -8,7 +8,10 @@ Result = TypeVar("Result")
 
 
 class Engine(Protocol):
-    """Starts on first use, so a run with nothing to do starts nothing."""
+    """Something that runs a function on each of many units of work.
+
+    It starts on first use, so a run with nothing to do starts nothing.
+    """
 
     @property
     def in_process(self) -> bool:
@@ -25,7 +28,8 @@ class Engine(Protocol):
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
         """Yield each unit with its result as it finishes. A unit may run more than once."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """End whatever the engine has started."""
 
 
 def pack(items: Iterable[Unit], weight: Callable[[Unit], int], capacity: float) -> list[list[Unit]]:

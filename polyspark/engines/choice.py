@@ -16,6 +16,7 @@ from polyspark.errors import PolysparkError
 
 
 def sampling_engine(config: Config, *, reads_in_python: bool) -> Engine:
+    """Return the engine that reads the corpora: Spark if the config or spark-submit asks for it, else this machine."""
     submitted = "PYSPARK_GATEWAY_PORT" in os.environ
     if config.spark is None and not submitted:
         if reads_in_python:  # which holds the GIL
@@ -28,6 +29,7 @@ def sampling_engine(config: Config, *, reads_in_python: bool) -> Engine:
 
 
 def induction_engine(config: Config) -> Engine:
+    """Return the engine that induces senses: Ray if the config or `ray job submit` asks for it, else this process."""
     submitted = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
     if config.ray is None and not submitted:
         return EmbeddedEngine(workers=1, threads=cpu_count())
@@ -42,7 +44,10 @@ def induction_engine(config: Config) -> Engine:
 
 @contextmanager
 def lazily(choose: Callable[[Config], Engine], config: Config) -> Iterator[Callable[[], Engine]]:
-    """One engine for several pieces of work, which is not even imported if none asks for it."""
+    """Give a function that returns one engine for several pieces of work, and close the engine after the block.
+
+    The engine is not even imported if none asks for it.
+    """
     with ExitStack() as started:
         yield cache(lambda: started.enter_context(closing(choose(config))))
 

@@ -11,13 +11,20 @@ from polyspark.engines.base import Result, Unit
 
 @dataclass(frozen=True)
 class EmbeddedEngine:
-    """Threads suffice, because inflating, scanning, Parquet and torch all release the GIL."""
+    """An engine that runs units on threads of this process.
+
+    Threads suffice, because inflating, scanning, Parquet and torch all release the GIL.
+    """
 
     in_process = True
     workers: int
     threads: int
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
+        """Yield each unit with its result as it finishes.
+
+        If the caller stops early, the running units are cancelled.
+        """
         if self.workers == 1:
             yield from ((unit, function(unit)) for unit in units)
             return
@@ -31,4 +38,4 @@ class EmbeddedEngine:
             executor.shutdown(cancel_futures=True)
 
     def close(self) -> None:
-        pass
+        """Do nothing, since no thread outlives a `map`."""

@@ -1,4 +1,4 @@
-"""Spark and Ray take some settings only from the environment."""
+"""Environment variables for a starting Spark or Ray, which take some settings in no other way."""
 
 import os
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set environment variables during the block, and then restore what they were."""
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
     try:

@@ -11,11 +11,15 @@ from polyspark.engines.base import Result, Unit
 
 @dataclass(frozen=True)
 class ProcessEngine:
+    """An engine that runs units in worker processes on this machine."""
+
     in_process = False
     threads = 1
     workers: int
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
+        """Yield each unit with its result as it finishes."""
+
         def call(number: int, unit: Unit) -> tuple[int, Result]:
             return number, function(unit)
 
@@ -25,4 +29,5 @@ class ProcessEngine:
             yield units[number], result
 
     def close(self) -> None:
+        """End the worker processes."""
         get_reusable_executor(reuse=True).shutdown(kill_workers=True)

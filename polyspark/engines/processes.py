@@ -12,7 +12,10 @@ _SECONDS_TO_DIE = 10
 
 @contextmanager
 def keeping_signal_handlers() -> Iterator[None]:
-    """Spark replaces the handler of SIGINT, and Ray that of SIGTERM with one that exits without a word."""
+    """Restore the handlers of SIGINT and SIGTERM after the block.
+
+    Spark replaces the handler of SIGINT, and Ray that of SIGTERM with one that exits without a word.
+    """
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         try:
@@ -28,13 +31,17 @@ def keeping_signal_handlers() -> Iterator[None]:
 
 
 class Offspring:
-    """The processes of a private Spark or Ray. Neither ends those of an interrupted start, nor waits for workers."""
+    """The processes that a private Spark or Ray has started, so that all of them can be ended.
+
+    Neither framework ends those of an interrupted start, nor waits for its workers.
+    """
 
     def __init__(self) -> None:
         self._known: set[psutil.Process] = set()
 
     @contextmanager
     def adopting(self) -> Iterator[None]:
+        """Take in every child process that starts during the block."""
         before = set(psutil.Process().children())
         try:
             yield
@@ -42,12 +49,13 @@ class Offspring:
             self._known |= set(psutil.Process().children()) - before
 
     def note_descendants(self) -> None:
-        """Once a process has ended, nothing shows which were its children."""
+        """Take in the descendants of the known processes. Once one has ended, nothing shows which were its children."""
         for process in list(self._known):
             with suppress(psutil.NoSuchProcess):
                 self._known.update(process.children(recursive=True))
 
     def end(self) -> None:
+        """Kill the known processes and their descendants, and wait a while for them to die."""
         self._send(signal.SIGSTOP)  # so that none starts another unseen
         self.note_descendants()
         self._send(signal.SIGKILL)
@@ -63,6 +71,7 @@ class Offspring:
 
 
 def is_alive(process: psutil.Process) -> bool:
+    """Return whether a process is still running. One that only waits to be reaped is not."""
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Generic
 from urllib.parse import urlsplit
 
 import ray
@@ -17,7 +17,7 @@ from ray._private import ray_constants
 from ray.exceptions import OutOfMemoryError, RayActorError, RayError, RayTaskError
 
 from polyspark.config.settings import Ray
-from polyspark.engines.actors import Plan, plan_actors
+from polyspark.engines.actors import ActorPlan, plan_actors
 from polyspark.engines.base import Result, Unit
 from polyspark.engines.environment import environment
 from polyspark.engines.processes import Offspring, keeping_signal_handlers
@@ -30,12 +30,18 @@ _OBJECT_STORE_BYTES = 256 << 20  # only small descriptions of work pass through 
 _SECONDS_TO_CONNECT = 30
 _TOKEN = secrets.token_hex(32)  # one for the process, because Ray keeps the first that it sees
 
+_Actor = Any  # Ray's handle of a `_Worker`
+_Call = Any  # Ray's reference to the outcome of a call
+
 
 class _Worker:
+    """What runs inside each actor."""
+
     def answer(self) -> None:
-        pass
+        """Return at once, which shows that the actor is running."""
 
     def call(self, function: Callable[[Unit], Result], unit: Unit) -> Result | PolysparkError:
+        """Run one unit. An error in the input is returned, so that it reaches the driver as it is."""
         try:
             return function(unit)
         except PolysparkError as error:
@@ -43,65 +49,52 @@ class _Worker:
 
 
 class RayEngine:
+    """An engine that runs units on Ray actors, in a cluster or in a private Ray on this machine."""
+
     in_process = False
 
     def __init__(self, settings: Ray, *, device: str) -> None:
-        self._settings, self._device = settings, device
-        self._pool: list[Any] = []
+        self._settings = settings
+        self._device = device
+        self._pool: list[_Actor] = []
         self._cleanup = ExitStack()
 
     @property
     def workers(self) -> int:
+        """The number of actors."""
         return self._plan.actors
 
     @property
     def threads(self) -> int:
+        """The number of CPUs of each actor."""
         return self._plan.cpus
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
+        """Yield each unit with its result as it finishes. A unit whose actor dies is run again."""
         if not units:
             return
-        waiting, deaths = deque(range(len(units))), Counter[int]()
-        # An actor gets work only once it has answered: some may never find room, at first or after a lost node.
-        asked = _ask(self._actors(len(units)))
-        idle: list[Any] = []
-        running: dict[Any, tuple[Any, int]] = {}
-        wait = Wait(str(self._plan), setting="ray.max_wait", limit=self._settings.max_wait)
-        while waiting or running:
-            while waiting and idle:
-                actor, number = idle.pop(), waiting.popleft()
-                running[actor.call.remote(function, units[number])] = actor, number
-            finished, _ = ray.wait([*running, *asked], timeout=0.5)
-            wait.check(working=bool(running or finished))
-            for done in finished:
-                outcome = _outcome(done)
-                if done in asked:
-                    _check(outcome, "start an actor")
-                    idle.append(asked.pop(done))
-                    continue
-                actor, number = running.pop(done)
-                idle.append(actor)
-                if _is_death(outcome) and deaths[number] + 1 < _ATTEMPTS:
-                    deaths[number] += 1
-                    waiting.appendleft(number)
-                    asked |= _ask(idle)  # the others may have been on the same node
-                    idle = []
-                else:
-                    _check(outcome, f"finish {units[number]}")
-                    yield units[number], outcome
+        dispatch = _Dispatch(function, units, self._actors(len(units)))
+        for_room = Wait(str(self._plan), setting="ray.max_wait", limit=self._settings.max_wait)
+        while not dispatch.is_done:
+            dispatch.hand_out_units()
+            ended = dispatch.poll()
+            for_room.check(working=dispatch.is_working or bool(ended))
+            yield from dispatch.collect(ended)
 
     def close(self) -> None:
+        """End the actors, and a Ray that this engine has started."""
         self._cleanup.close()
 
     @cached_property
-    def _plan(self) -> Plan:
+    def _plan(self) -> ActorPlan:
+        """The actors that fit the cluster. Asking for this connects to Ray."""
         if not ray.is_initialized():
             self._connect()
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         return plan_actors(nodes, self._settings, device=self._device)
 
-    def _actors(self, units: int) -> list[Any]:
-        """No more than there is work for, since each may make an autoscaler rent a machine."""
+    def _actors(self, units: int) -> list[_Actor]:
+        """Return the pool, grown to no more actors than there are units: each may make an autoscaler rent a machine."""
         count, cpus, gpus = self._plan
         # Ray restarts actors, but must not retry their units: one would wait for an actor that has no room.
         worker = ray.remote(num_cpus=cpus, num_gpus=gpus, max_restarts=-1)(_Worker)
@@ -117,14 +110,14 @@ class RayEngine:
                 if address == "local":
                     self._start_private_ray()
                 else:
-                    _knock(address)
+                    _require_answer(address)
                     self._cleanup.callback(ray.shutdown)
                     ray.init(address, logging_level=logging.ERROR)
         except (OSError, ValueError, RayError) as error:
             raise PolysparkError(f"ray.address: cannot reach Ray at {address}: {error}") from error
 
     def _start_private_ray(self) -> None:
-        """A Ray that listens on loopback only, takes no stranger's job, and contacts nothing."""
+        """Start a Ray that listens on loopback only, takes no stranger's job, and contacts nothing."""
         ray_constants.ENABLE_RAY_CLUSTER = False  # the first variable below, which Ray read on import
         variables = {
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -138,6 +131,7 @@ class RayEngine:
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
         for_workers = {"env_vars": {"HOME": str(Path.home())}}
         offspring = Offspring()
+        # These run in reverse: note the processes while Ray has them, shut it down, and end what is left.
         self._cleanup.callback(offspring.end)
         self._cleanup.callback(ray.shutdown)
         self._cleanup.callback(offspring.note_descendants)
@@ -151,28 +145,97 @@ class RayEngine:
             )
 
 
-def _knock(address: str) -> None:
-    """Ray itself would try a host:port that does not answer for a quarter of an hour."""
-    if "://" not in address and (place := urlsplit(f"//{address}")).port:
+class _Dispatch(Generic[Unit, Result]):
+    """The state of one `map`: which units wait, and what each actor is doing.
+
+    An actor gets work only once it has answered a ping: some may never find room, at first or after a lost node.
+    """
+
+    def __init__(self, function: Callable[[Unit], Result], units: Sequence[Unit], actors: list[_Actor]) -> None:
+        self._function = function
+        self._units = units
+        self._waiting = deque(range(len(units)))  # the units' numbers
+        self._deaths: Counter[int] = Counter()  # of actors, by the number of the unit that they were running
+        self._pinged = _ping(actors)
+        self._idle: list[_Actor] = []
+        self._running: dict[_Call, tuple[_Actor, int]] = {}
+
+    @property
+    def is_done(self) -> bool:
+        """Whether every unit has finished."""
+        return not self._waiting and not self._running
+
+    @property
+    def is_working(self) -> bool:
+        """Whether any unit is running."""
+        return bool(self._running)
+
+    def hand_out_units(self) -> None:
+        """Give each idle actor one of the waiting units."""
+        while self._waiting and self._idle:
+            actor = self._idle.pop()
+            number = self._waiting.popleft()
+            call = actor.call.remote(self._function, self._units[number])
+            self._running[call] = actor, number
+
+    def poll(self) -> list[_Call]:
+        """Wait a moment for a unit or a ping to end, and return the calls that have."""
+        ended, _ = ray.wait([*self._running, *self._pinged], timeout=0.5)
+        return ended
+
+    def collect(self, ended: list[_Call]) -> Iterator[tuple[Unit, Result]]:
+        """Yield the units that these calls have finished, with their results. Raise what a call has failed with."""
+        for call in ended:
+            outcome = _outcome(call)
+            if call in self._pinged:
+                _raise_if_failed(outcome, "start an actor")
+                self._idle.append(self._pinged.pop(call))
+                continue
+            actor, number = self._running.pop(call)
+            self._idle.append(actor)
+            if _is_death(outcome) and self._deaths[number] + 1 < _ATTEMPTS:
+                self._retry(number)
+            else:
+                _raise_if_failed(outcome, f"finish {self._units[number]}")
+                yield self._units[number], outcome
+
+    def _retry(self, number: int) -> None:
+        """Put a unit whose actor has died first in the queue."""
+        self._deaths[number] += 1
+        self._waiting.appendleft(number)
+        self._pinged |= _ping(self._idle)  # the others may have been on the same node
+        self._idle = []
+
+
+def _require_answer(address: str) -> None:
+    """Raise an OSError if nothing listens at a host:port. Ray itself would go on trying for a quarter of an hour."""
+    if "://" in address:
+        return
+    place = urlsplit(f"//{address}")
+    if place.port:
         socket.create_connection((place.hostname, place.port), timeout=_SECONDS_TO_CONNECT).close()
 
 
-def _ask(actors: list[Any]) -> dict[Any, Any]:
+def _ping(actors: list[_Actor]) -> dict[_Call, _Actor]:
+    """Ask each actor to answer once it is running, however often it has to be restarted first."""
     return {actor.answer.options(max_task_retries=-1).remote(): actor for actor in actors}
 
 
-def _outcome(done: Any) -> Any:
+def _outcome(call: _Call) -> Any:
+    """Return the result of a call that has ended, or the error with which it has."""
     try:
-        return ray.get(done)
+        return ray.get(call)
     except RayError as error:
         return error
 
 
 def _is_death(outcome: object) -> bool:
+    """Return whether a call failed because its actor died, so that another attempt may succeed."""
     return isinstance(outcome, RayActorError | OutOfMemoryError)
 
 
-def _check(outcome: object, aim: str) -> None:
+def _raise_if_failed(outcome: object, aim: str) -> None:
+    """Raise a one-line error if the outcome is a failure. `aim` says what Ray was to do."""
     if isinstance(outcome, PolysparkError):
         raise outcome
     if isinstance(outcome, RayError):

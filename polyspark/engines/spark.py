@@ -28,10 +28,12 @@ from polyspark.errors import PolysparkError
 _FAILURES = (Py4JError, PySparkException, ConnectionError)
 _SECONDS_TO_EXIT = 10
 _LOGGERS_OF_PY4J = (None, "py4j.clientserver", "py4j.java_gateway")  # a filter does not reach a logger's children
-_Outcomes = dict[int, Any]
+_Outcomes = dict[int, Any]  # the result or the error of each unit that has ended, by its number
 
 
 class _Union(AccumulatorParam[_Outcomes]):
+    """Tells Spark how to gather the tasks' outcomes into one dictionary."""
+
     def zero(self, value: _Outcomes) -> _Outcomes:
         return {}
 
@@ -41,19 +43,24 @@ class _Union(AccumulatorParam[_Outcomes]):
 
 
 class SparkEngine:
+    """An engine that runs each unit as a Spark task."""
+
     in_process = False
     threads = 1
 
     def __init__(self, settings: Spark, *, submitted: bool) -> None:
-        self._settings, self._submitted = settings, submitted
+        self._settings = settings
+        self._submitted = submitted  # whether spark-submit has launched this process
         self._cleanup = ExitStack()
 
     @property
     def workers(self) -> int:
+        """The number of tasks that Spark runs at once."""
         with _failing_as("Spark has stopped"):
             return self._context.defaultParallelism
 
     def map(self, function: Callable[[Unit], Result], units: Sequence[Unit]) -> Iterator[tuple[Unit, Result]]:
+        """Yield each unit with its result as it finishes. If the caller stops early, the job is cancelled."""
         if not units:
             return
         context = self._context
@@ -62,10 +69,11 @@ class SparkEngine:
         group = f"polyspark-{outcomes.aid}"
 
         def task(numbered: tuple[int, Unit]) -> None:
+            number, unit = numbered
             try:
-                outcomes.add({numbered[0]: function(numbered[1])})
+                outcomes.add({number: function(unit)})
             except PolysparkError as error:  # bad input: retrying would not help
-                outcomes.add({numbered[0]: error})
+                outcomes.add({number: error})
 
         def submit() -> None:
             context.setJobGroup(group, "polyspark", interruptOnCancel=True)
@@ -73,15 +81,16 @@ class SparkEngine:
 
         for_room = Wait("a Spark executor", setting="spark.max_wait", limit=self._settings.max_wait)
         with ThreadPoolExecutor(1) as executor, _failing_as("the Spark job failed"):
-            job, seen = executor.submit(submit), 0
+            job = executor.submit(submit)
+            seen = 0
             try:
                 while seen < len(units):
-                    ended = wait([job], timeout=0.1).done
+                    has_ended = bool(wait([job], timeout=0.1).done)
                     fresh = list(outcomes.value.items())[seen:]
-                    if ended and not fresh:
-                        job.result()
+                    if has_ended and not fresh:
+                        job.result()  # raises the job's own error, if it has one
                         raise PolysparkError("the Spark job ended, but its results did not reach the driver")
-                    if not ended:
+                    if not has_ended:
                         for_room.check(working=bool(fresh) or _runs_a_task(context))
                     for number, outcome in fresh:
                         if isinstance(outcome, PolysparkError):
@@ -93,15 +102,21 @@ class SparkEngine:
                     _cancel(context, group, job)
 
     def close(self) -> None:
+        """Stop a Spark that this engine has started."""
         self._cleanup.close()
 
     @cached_property
     def _context(self) -> SparkContext:
+        """The Spark that is already running in this process, or else a new one."""
         for name in _LOGGERS_OF_PY4J:
             logging.getLogger(name).addFilter(_not_from_py4j)
             self._cleanup.callback(logging.getLogger(name).removeFilter, _not_from_py4j)
         if SparkContext._active_spark_context is not None:
             return SparkContext._active_spark_context
+        return self._start(*self._configure())
+
+    def _configure(self) -> tuple[SparkConf, dict[str, str]]:
+        """Return the options and the environment variables to start Spark with. The launcher's options win."""
         options = {"spark.app.name": "polyspark", "spark.ui.showConsoleProgress": "false"}
         variables = {}
         if self._submitted:
@@ -118,6 +133,10 @@ class SparkEngine:
             conf.setIfMissing(key, value)
         if conf.get("spark.master", "local").startswith("local"):
             variables["PYSPARK_PYTHON"] = sys.executable  # not whichever python3 is on the PATH
+        return conf, variables
+
+    def _start(self, conf: SparkConf, variables: dict[str, str]) -> SparkContext:
+        """Start Spark, and arrange for `close` to end it."""
         offspring = Offspring()
         if SparkContext._gateway is None:  # the JVM will be ours; left alone, it would last as long as this process
             self._cleanup.callback(_end_jvm, offspring)
@@ -141,6 +160,7 @@ def _runs_a_task(context: SparkContext) -> bool:
 
 
 def _cancel(context: SparkContext, group: str, job: Future[None]) -> None:
+    """Cancel a job, and wait until it has ended."""
     while not job.done():  # a request that comes before the job is submitted has no effect
         with suppress(*_FAILURES):
             context.cancelJobGroup(group)
@@ -156,6 +176,7 @@ def _stop(context: SparkContext) -> None:
 
 
 def _end_jvm(offspring: Offspring) -> None:
+    """Ask Spark's JVM to exit, and then kill whatever is left of it."""
     gateway: Any = SparkContext._gateway
     SparkContext._gateway = SparkContext._jvm = None
     try:
@@ -169,12 +190,16 @@ def _end_jvm(offspring: Offspring) -> None:
 
 
 def _not_from_py4j(record: logging.LogRecord) -> bool:
-    """It logs a traceback for each call that is interrupted or finds the JVM gone, and raises the error too."""
+    """Return whether a log record is to be shown, which one of py4j's is not.
+
+    py4j logs a traceback for each call that is interrupted or finds the JVM gone, and raises the error too.
+    """
     return Path(record.pathname).parent.name != "py4j"
 
 
 @contextmanager
 def _failing_as(message: str) -> Iterator[None]:
+    """Report a failure of Spark in the block as one line: the message, and the cause."""
     try:
         yield
     except _FAILURES as error:
