@@ -15,9 +15,12 @@ MEMORY_ADVICE = "free the GPU of other programs, choose a smaller encoder.model,
 
 @dataclass
 class Batcher:
+    """Cuts contexts into batches of at most `budget` word pieces, and runs them."""
+
     budget: int  # counts padding too; never grows again, because a failed batch is work lost
 
     def split(self, longest_first: Sequence[Pieces]) -> Iterator[Sequence[Pieces]]:
+        """Yield the contexts in batches that fit the budget. A context that exceeds it is a batch by itself."""
         start = 0
         while start < len(longest_first):
             size = max(1, self.budget // longest_first[start].length)
@@ -25,7 +28,10 @@ class Batcher:
             start += size
 
     def run(self, encode: Callable[[Sequence[Pieces]], torch.Tensor], batch: Sequence[Pieces]) -> torch.Tensor:
-        """`encode` gives a row for each context."""
+        """Return what `encode` makes of a batch, a row for each context.
+
+        If memory runs out, retry in smaller batches.
+        """
         longest = batch[0].length
         try:
             return encode(batch)
@@ -38,24 +44,31 @@ class Batcher:
 
 
 def to_device(array: NDArray[np.integer], device: torch.device) -> torch.Tensor:
-    """Without waiting for the batches that the GPU is still working on."""
+    """Return an array as a tensor on the device, without waiting for the batches that a GPU is still working on."""
     tensor = torch.from_numpy(array)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 class Results:
-    """Batches' results on their way to the host. Waiting for them is not waiting for batches started later."""
+    """The results of some batches, on their way to the host.
+
+    Waiting for them is not waiting for batches started later.
+    """
 
     def __init__(self, batches: Iterable[torch.Tensor], device: torch.device) -> None:
         self._batches = [batch.to("cpu", non_blocking=True) for batch in batches]  # into page-locked memory
         self._arrived = torch.cuda.current_stream(device).record_event() if device.type == "cuda" else None
 
     def write(self, out: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Put the results in these rows of `out`, and say which are finite."""
+        """Wait for the results, put them in these rows of `out`, and return which of them are finite."""
         if self._arrived is not None:
             self._arrived.synchronize()
-        finite, start = np.empty(len(rows), bool), 0
+        finite = np.empty(len(rows), bool)
+        start = 0
         for batch in self._batches:
-            part, values = slice(start, start + len(batch)), batch.numpy()
-            out[rows[part]], finite[part], start = values, np.isfinite(values).all(axis=(1, 2)), part.stop
+            values = batch.numpy()
+            stop = start + len(values)
+            out[rows[start:stop]] = values
+            finite[start:stop] = np.isfinite(values).all(axis=(1, 2))
+            start = stop
         return finite

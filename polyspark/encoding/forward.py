@@ -14,6 +14,7 @@ from polyspark.encoding.padded import PaddedModel
 from polyspark.encoding.pieces import Pieces, split_into_pieces
 from polyspark.encoding.pretrained import Pretrained
 
+# Given a batch and some layers, returns for each layer the hidden states of all target pieces, in the batch's order.
 Forward = Callable[[Sequence[Pieces], Sequence[int]], list[torch.Tensor]]
 
 # Vectors must keep a cosine of 0.999 with float32. How much rounding a model amplifies depends on
@@ -30,12 +31,15 @@ _PROBE = (
 
 
 class Choice(NamedTuple):
+    """A forward pass, its arithmetic, and the pass that repeats a context for which it overflows."""
+
     precision: Precision
     forward: Forward
     on_overflow: Forward | None = None  # float16 ends at 65,504, which a context unlike the probe's may pass
 
 
 def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cosine: float | None = None) -> Choice:
+    """Return the fastest pass whose vectors keep `least_cosine` with float32 on the probe; if `exact`, float32."""
     network = pretrained.network
     plain = PaddedModel(network, depth, "float32")
     precisions = [] if exact else fast_precisions(network.device)
@@ -47,12 +51,15 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cos
         build = partial(PaddedModel, network, depth)
         precisions = [precision for precision in precisions if precision == "float16"]
 
-    probe, layers = _probe(pretrained), range(depth + 1)
-    for precision in precisions if probe else []:
+    probe = _probe(pretrained)
+    layers = range(depth + 1)
+    if not probe:  # nothing could show that a fast precision is accurate
+        precisions = []
+    for precision in precisions:
         try:
             candidate = build(precision)
             found = torch.cat(candidate(probe, layers))
-        except torch.OutOfMemoryError:
+        except torch.OutOfMemoryError:  # a RuntimeError too, but no sign of a missing kernel
             raise
         except KERNEL_FAILURES:
             continue
@@ -64,7 +71,9 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cos
 
 
 def _probe(pretrained: Pretrained) -> list[Pieces]:
+    """Return the contexts that a precision is tried on: every third word of the probe's sentences as a target."""
     words = [word for text in _PROBE for word in re.finditer(r"\w+", text)][::3]
-    texts, spans = [word.string for word in words], [word.span() for word in words]
+    texts = [word.string for word in words]
+    spans = [word.span() for word in words]
     [chunk] = split_into_pieces(pretrained.tokenizer, texts, spans, pretrained.most_pieces, math.inf)
     return [pieces for pieces in chunk.values() if pieces.target]

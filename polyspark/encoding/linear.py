@@ -23,43 +23,50 @@ _ROW_STEP = 16  # oneDNN compiles and keeps a kernel for each shape that it meet
 
 
 def fast_precisions(device: torch.device) -> list[Precision]:
-    """What this hardware computes faster than float32, fastest first."""
+    """Return the precisions that this hardware computes faster than float32, the fastest first."""
     if device.type == "cuda":
         return ["float16"]
-    has = torch.cpu.get_capabilities()
+    capabilities = torch.cpu.get_capabilities()
     needs: dict[Precision, list[str]] = {"int8": ["avx512_vnni", "avx_vnni"], "bfloat16": ["avx512_bf16"]}
-    return [precision for precision, instructions in needs.items() if any(map(has.get, instructions))]
+    return [precision for precision, instructions in needs.items() if any(map(capabilities.get, instructions))]
 
 
 def state_type(precision: Precision) -> torch.dtype:
-    """What the hidden states are kept in, between products."""
+    """Return the type that the hidden states are kept in between products."""
     return torch.float16 if precision == "float16" else torch.float32
 
 
 class Rows(NamedTuple):
-    """The result of a product, and the steps that can follow it."""
+    """The result of a product in floats, and the steps that can follow it. A step may overwrite the values."""
 
     values: torch.Tensor
 
     def attended(self, sentences: Sentences) -> torch.Tensor:
+        """Return the result of self-attention, taking each row as a piece's query, key and value."""
         return sentences.attend(self.values)
 
     def normed(self, residual: torch.Tensor, norm: torch.nn.LayerNorm) -> torch.Tensor:
+        """Return the layer norm of each row plus its residual."""
         return norm(self.values.add_(residual))
 
     def gelu(self) -> torch.Tensor:
+        """Return the GELU of each value."""
         return torch.ops.aten.gelu_(self.values)
 
 
 class FloatLinear:
+    """A linear layer in floats. In bfloat16, it computes the targets' rows in float32."""
+
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor, precision: Precision) -> None:
         self._exact = float_product(weight, bias, state_type(precision))
         self._fast = float_product(weight, bias, torch.bfloat16) if precision == "bfloat16" else None
 
     def __call__(self, rows: torch.Tensor, targets: torch.Tensor | None) -> Rows:
+        """Apply the layer. `targets` holds the numbers of the targets' rows, and is None if all rows are targets."""
         if self._fast is None or targets is None:
             return Rows(self._exact(rows))
-        return Rows(self._fast(rows.bfloat16()).float().index_copy_(0, targets, self._exact(rows[targets])))
+        values = self._fast(rows.bfloat16()).float()
+        return Rows(values.index_copy_(0, targets, self._exact(rows[targets])))
 
 
 def float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) -> Product:
@@ -68,7 +75,7 @@ def float_product(weight: torch.Tensor, bias: torch.Tensor, dtype: torch.dtype) 
     if not weight.is_cuda and dtype != torch.float16 and torch.cpu.get_capabilities()["architecture"] == "x86_64":
         with suppress(*KERNEL_FAILURES):
             product = _packed_product(weight, bias)
-            product(weight[:1])
+            product(weight[:1])  # so that a missing kernel fails here
             return product
     return lambda rows: torch.nn.functional.linear(rows, weight, bias)
 

@@ -15,6 +15,8 @@ _CAN_STOP_EARLY = {"bert", "distilbert", "electra", "modernbert", "roberta", "xl
 
 
 class PaddedModel:
+    """A forward pass over padded batches. Where it can, it deletes the model's layers that `depth` does not need."""
+
     def __init__(self, model: PreTrainedModel, depth: int, precision: Precision) -> None:
         stacks = [
             module
@@ -28,14 +30,16 @@ class PaddedModel:
         self._model = deepcopy(model).half() if precision == "float16" else model
 
     def __call__(self, batch: Sequence[Pieces], layers: Sequence[int]) -> list[torch.Tensor]:
-        """For each layer, the hidden states of all target pieces, in the batch's order."""
-        pieces, lengths, places = end_to_end(batch)
-        filled = np.arange(lengths.max()) < lengths[:, None]
+        """Return for each layer the hidden states of all target pieces, in the batch's order."""
+        device = self._model.device
+        ids, lengths, target_places = end_to_end(batch)
+        filled = np.arange(lengths.max()) < lengths[:, None]  # sentences by positions
         padded = np.full(filled.shape, self._model.config.pad_token_id or 0)
-        padded[filled] = pieces
-        ids, mask, sentences, positions = (
-            to_device(array, self._model.device)
-            for array in (padded, filled.astype(np.int64), *(axis[places] for axis in filled.nonzero()))
+        padded[filled] = ids
+        sentences, positions = (to_device(axis[target_places], device) for axis in filled.nonzero())
+        output = self._model(
+            input_ids=to_device(padded, device),
+            attention_mask=to_device(filled.astype(np.int64), device),
+            output_hidden_states=True,
         )
-        output = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
         return [output.hidden_states[layer][sentences, positions].float() for layer in layers]

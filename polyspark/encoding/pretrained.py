@@ -16,22 +16,29 @@ Loaded = TypeVar("Loaded")
 
 
 class Pretrained(NamedTuple):
+    """A pretrained model's tokenizer and network."""
+
     tokenizer: Tokenizer
     network: transformers.PreTrainedModel
-    most_pieces: int
+    most_pieces: int  # in one sentence
 
 
 def load_pretrained(name: str, revision: str | None) -> Pretrained:
+    """Load a model, by its name on the Hugging Face hub or from a folder, in float32 on the CPU."""
     return load_with(_load, name, revision)
 
 
 def load_with(load: Callable[..., Loaded], name: str, revision: str | None) -> Loaded:
-    """`load` gets a name or folder, and the options of `from_pretrained`."""
+    """Return what `load` makes of a model, from the cache if it is there. Report a failure in one line.
+
+    `load` gets a name or folder, and the options of `from_pretrained`.
+    """
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     # The cache comes first, because on a worker with no network asking the hub takes minutes to fail.
     cached = _cached_folder(name, revision) if revision else None
-    for source in [cached, name] if cached else [name]:
+    sources = [cached, name] if cached else [name]
+    for source in sources:
         try:
             return load(source, revision=revision, trust_remote_code=False)
         except (OSError, ValueError, SafetensorError) as error:
@@ -71,7 +78,7 @@ def _load(name: str, **options: Any) -> Pretrained:
 
 
 def first_position(network: transformers.PreTrainedModel) -> int:
-    """RoBERTa counts from after its padding index."""
+    """Return the position id of a sentence's first piece. It is 0, but RoBERTa counts from after its padding index."""
     positions = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
     return 0 if padding is None else padding + 1

@@ -12,7 +12,7 @@ Integers = NDArray[np.int64]
 
 
 class Tokenised(NamedTuple):
-    """The texts' pieces lie end to end."""
+    """The word pieces of some texts, which lie end to end."""
 
     ids: Integers
     lefts: Integers  # a piece covers text[left:right]; [CLS] and its kin have (0, 0), so they overlap nothing
@@ -22,22 +22,33 @@ class Tokenised(NamedTuple):
 
 
 def flatten(encodings: Sequence[Encoding]) -> Tokenised:
+    """Return a tokenizer's results for one or more texts as flat arrays."""
     lengths = sizes_of(encodings)
     ids = np.fromiter(chain.from_iterable(encoding.ids for encoding in encodings), np.int64)
-    offsets = np.fromiter(chain.from_iterable(chain.from_iterable(e.offsets for e in encodings)), np.int64)
-    in_text = [sequence is not None for sequence in encodings[int(lengths.argmax())].sequence_ids]
-    frame = (in_text.index(True), in_text[::-1].index(True)) if any(in_text) else (0, 0)
-    return Tokenised(ids, offsets[::2], offsets[1::2], lengths, frame)
+    offset_pairs = chain.from_iterable(encoding.offsets for encoding in encodings)
+    offsets = np.fromiter(chain.from_iterable(offset_pairs), np.int64)
+    longest = encodings[int(lengths.argmax())]  # an empty text would not show where the frame's two parts meet
+    return Tokenised(ids, offsets[::2], offsets[1::2], lengths, _frame_of(longest))
+
+
+def _frame_of(encoding: Encoding) -> tuple[int, int]:
+    """Return how many special pieces come before the text's own, and how many after."""
+    in_text = [sequence is not None for sequence in encoding.sequence_ids]
+    if not any(in_text):
+        return 0, 0
+    return in_text.index(True), in_text[::-1].index(True)
 
 
 def tokenise(tokenizer: Tokenizer, texts: list[str]) -> Tokenised:
+    """Return the word pieces of the texts."""
     return flatten(tokenizer.encode_batch(texts))
 
 
 def sizes_of(items: Iterable[Sized]) -> Integers:
+    """Return the length of each item."""
     return np.fromiter(map(len, items), np.int64)
 
 
 def bounds_of(lengths: Integers) -> Integers:
-    """Where each of some runs that lie end to end starts, and then where the last one ends."""
+    """Return where each of some runs that lie end to end starts, and then where the last one ends."""
     return np.append(0, np.cumsum(lengths))

@@ -17,10 +17,11 @@ from polyspark.encoding.tokenised import Integers, Tokenised, bounds_of, flatten
 
 _MOST_CHARACTERS = 4_000_000  # in all words held; then the memo starts again, and soon has the common ones back
 _WORDS_IN_A_LINE = 128  # the tokenizer has a cost for each text, but gives a text only one core
-_ONE_PIECE = "a"
+_ONE_PIECE = "a"  # a text that shows which special pieces the tokenizer adds
 
 
 def splits_word_by_word(tokenizer: Tokenizer) -> bool:
+    """Return whether the tokenizer treats each word by itself, so that a `WordMemo` can stand in for it."""
     return (
         isinstance(tokenizer.normalizer, normalizers.BertNormalizer)
         and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
@@ -35,91 +36,121 @@ def splits_word_by_word(tokenizer: Tokenizer) -> bool:
 
 
 class WordMemo:
-    """For a tokenizer that `splits_word_by_word`."""
+    """A stand-in for a tokenizer that `splits_word_by_word`, which remembers the pieces of the words it has seen."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._lock = tokenizer, Lock()
-        in_added = "".join(token.content for token in tokenizer.get_added_tokens_decoder().values())
-        marks = {" ", *string.punctuation} - set(in_added)  # "[MASK]" must stay whole
-        self._starts_word = bytes(chr(byte) in marks for byte in range(256))
-        framed = flatten([tokenizer.encode(_ONE_PIECE)])
-        self._frame = framed.frame
-        self._before, _, self._after = np.split(framed.ids, [self._frame[0], self._frame[0] + 1])
+        self._tokenizer = tokenizer
+        self._lock = Lock()
+        in_added_tokens = "".join(token.content for token in tokenizer.get_added_tokens_decoder().values())
+        marks = {" ", *string.punctuation} - set(in_added_tokens)  # "[MASK]" must stay whole
+        self._starts_word = bytes(chr(byte) in marks for byte in range(256))  # a table for `bytes.translate`
+
+        example = flatten([tokenizer.encode(_ONE_PIECE)])
+        self._frame = example.frame
+        before, _ = example.frame
+        self._ids_before = example.ids[:before]
+        self._ids_after = example.ids[before + 1 :]
         self.forget()
 
     def forget(self) -> None:
-        self._numbers = Memo(self._enlist)
-        self._new: list[str] = []
-        self._characters, self._interrupted = 0, False
-        self._words = _Columns(3)  # its first piece, its number of pieces, its number of characters
+        """Empty the memo."""
+        self._numbers = Memo(self._number_new_word)  # each word's row in `_words`
+        self._words = _Columns(3)  # its first row in `_pieces`, its number of pieces, its number of characters
         self._pieces = _Columns(3)  # its id, and its left and right offsets in its word
+        self._new: list[str] = []  # the words that have a number and are not yet in `_words`
+        self._characters = 0
+        self._is_half_updated = False  # an interruption leaves this set
 
     def tokenise(self, texts: list[str]) -> Tokenised:
-        words = self._cut(" " + " ".join(texts))
+        """Return the word pieces of the texts, just as the tokenizer itself would."""
+        words = self._cut(" " + " ".join(texts))  # the space before each text makes it start a word
         with self._lock:
-            if self._characters > _MOST_CHARACTERS or self._interrupted:
-                self.forget()
-            self._interrupted = True
-            numbers = self._numbers.over(words)
-            if self._new:
-                self._learn()
-            self._interrupted = False
-            firsts, counts, sizes = self._words.take(numbers)
-            piece_bounds = bounds_of(counts)
-            places = np.arange(piece_bounds[-1]) + np.repeat(firsts - piece_bounds[:-1], counts)
-            ids, lefts, rights = self._pieces.take(places)
+            first_pieces, piece_counts, word_sizes = self._look_up(words)
+            piece_bounds = bounds_of(piece_counts)
+            piece_rows = np.arange(piece_bounds[-1]) + np.repeat(first_pieces - piece_bounds[:-1], piece_counts)
+            ids, lefts, rights = self._pieces.take(piece_rows)
 
-        word_starts, text_starts = bounds_of(sizes), bounds_of(sizes_of(texts) + 1)
+        # The offsets count from the start of each piece's word, and must count from the start of its text.
+        word_starts = bounds_of(word_sizes)
+        text_starts = bounds_of(sizes_of(texts) + 1)
         first_words = np.searchsorted(word_starts, text_starts)
-        in_text = word_starts[:-1] - np.repeat(text_starts[:-1] + 1, np.diff(first_words))
-        shifts = np.repeat(in_text, counts)
-        return self._framed(ids, lefts + shifts, rights + shifts, np.diff(piece_bounds[first_words]))
+        word_starts_in_text = word_starts[:-1] - np.repeat(text_starts[:-1] + 1, np.diff(first_words))
+        shifts = np.repeat(word_starts_in_text, piece_counts)
+        lengths = np.diff(piece_bounds[first_words])
+        return self._framed(ids, lefts + shifts, rights + shifts, lengths)
 
     def _cut(self, text: str) -> Spans:
+        """Return the words of a text that starts with a space."""
         data = text.encode()
-        cuts = np.append(np.flatnonzero(np.frombuffer(data.translate(self._starts_word), bool)), len(data))
-        return Spans.between(data, cuts)
+        starts = np.flatnonzero(np.frombuffer(data.translate(self._starts_word), bool))
+        return Spans.between(data, np.append(starts, len(data)))
 
-    def _enlist(self, word: str) -> int:
+    def _look_up(self, words: Spans) -> Integers:
+        """Return the three columns of `_words` for these words, first learning those that are new."""
+        if self._characters > _MOST_CHARACTERS or self._is_half_updated:
+            self.forget()
+        self._is_half_updated = True
+        numbers = self._numbers.over(words)
+        if self._new:
+            self._learn_new_words()
+        self._is_half_updated = False
+        return self._words.take(numbers)
+
+    def _number_new_word(self, word: str) -> int:
+        """Return the row of `_words` that a new word will have once it is learnt."""
         self._new.append(word)
         return self._words.rows + len(self._new) - 1
 
-    def _learn(self) -> None:
-        sizes, step = sizes_of(self._new), _WORDS_IN_A_LINE
-        starts = bounds_of(sizes)
-        lines = ["".join(self._new[n : n + step]) for n in range(0, len(sizes), step)]
+    def _learn_new_words(self) -> None:
+        """Ask the tokenizer for the pieces of the new words, joined into lines, and add them to the tables."""
+        word_sizes = sizes_of(self._new)
+        word_starts = bounds_of(word_sizes)  # as if all lines were one text
+        line_firsts = range(0, len(self._new), _WORDS_IN_A_LINE)
+        lines = ["".join(self._new[first : first + _WORDS_IN_A_LINE]) for first in line_firsts]
         found = flatten(self._tokenizer.encode_batch(lines, add_special_tokens=False))
-        line_starts = np.repeat(starts[:-1:step], found.lengths)
-        bounds = np.searchsorted(found.lefts + line_starts, starts)
-        shifts = line_starts - np.repeat(starts[:-1], np.diff(bounds))
-        self._words.extend(bounds[:-1] + self._pieces.rows, np.diff(bounds), sizes)
+
+        # The offsets count from the start of each piece's line, and must count from the start of its word.
+        line_starts = np.repeat(word_starts[:-1:_WORDS_IN_A_LINE], found.lengths)
+        piece_bounds = np.searchsorted(found.lefts + line_starts, word_starts)
+        piece_counts = np.diff(piece_bounds)
+        shifts = line_starts - np.repeat(word_starts[:-1], piece_counts)
+
+        self._words.extend(piece_bounds[:-1] + self._pieces.rows, piece_counts, word_sizes)
         self._pieces.extend(found.ids, found.lefts + shifts, found.rights + shifts)
-        self._characters += int(starts[-1])
+        self._characters += int(word_starts[-1])
         self._new = []
 
     def _framed(self, ids: Integers, lefts: Integers, rights: Integers, lengths: Integers) -> Tokenised:
+        """Put the special pieces, such as [CLS] and [SEP], around each text's own. Their offsets are zero."""
         before, after = self._frame
         bounds = bounds_of(lengths + before + after)
-        columns = np.zeros((3, bounds[-1]), np.int64)
-        columns[0, bounds[:-1, None] + np.arange(before)] = self._before
-        columns[0, bounds[1:, None] + np.arange(-after, 0)] = self._after
-        places = np.arange(len(ids)) + np.repeat(before + np.arange(len(lengths)) * (before + after), lengths)
-        for column, values in zip(columns, (ids, lefts, rights), strict=True):
-            column[places] = values
-        return Tokenised(columns[0], columns[1], columns[2], np.diff(bounds), self._frame)
+        framed_ids, framed_lefts, framed_rights = np.zeros((3, bounds[-1]), np.int64)
+        framed_ids[bounds[:-1, None] + np.arange(before)] = self._ids_before
+        framed_ids[bounds[1:, None] + np.arange(-after, 0)] = self._ids_after
+
+        specials_ahead = before + np.arange(len(lengths)) * (before + after)  # of each text's own pieces
+        places = np.arange(len(ids)) + np.repeat(specials_ahead, lengths)
+        framed_ids[places] = ids
+        framed_lefts[places] = lefts
+        framed_rights[places] = rights
+        return Tokenised(framed_ids, framed_lefts, framed_rights, np.diff(bounds), self._frame)
 
 
 class _Columns:
     """A table of integers that grows by doubling."""
 
     def __init__(self, count: int) -> None:
-        self._table, self.rows = np.empty((0, count), np.int64), 0
+        self._table = np.empty((0, count), np.int64)
+        self.rows = 0
 
     def extend(self, *columns: Integers) -> None:
+        """Add rows, which are given column by column."""
         rows = self.rows + len(columns[0])
         if rows > len(self._table):
             self._table = np.pad(self._table, ((0, rows), (0, 0)))
-        self._table[self.rows : rows], self.rows = np.column_stack(columns), rows
+        self._table[self.rows : rows] = np.column_stack(columns)
+        self.rows = rows
 
     def take(self, rows: Integers) -> Integers:
+        """Return some rows, column by column."""
         return self._table.take(rows, axis=0).T

@@ -18,22 +18,25 @@ from polyspark.compute.simd_floats import LANES, absolute, hadamard, larger, lar
 Floats = NDArray[np.float32]
 Places = NDArray[np.int64]
 
-ZERO = 128  # the processor multiplies unsigned inputs by signed weights
+ZERO = 128  # the code for 0: the processor multiplies unsigned inputs by signed weights
 FINER = 254  # a remainder's step is so many times smaller than its row's
 _ROW_STEP = 8  # oneDNN compiles and keeps a kernel for each shape that it meets, so there should be few
 _STAGES = 2  # at most; each mixes four sets of lanes, so an outlier is spread over 256 entries
 
 
 class Rounded(NamedTuple):
+    """Rows of floats, rotated and rounded to bytes. A target's row also keeps its remainder, in finer steps."""
+
     codes: NDArray[np.uint8]  # each row's, and after them the remainders that rounding left of the targets' rows
     target_codes: NDArray[np.uint8]  # those rows' codes once more
-    scales: Floats
+    scales: Floats  # of each row: what one step of its codes stands for
     slots: Places  # each row's number among the targets, or -1
-    signs: Floats
+    signs: Floats  # with which the rotation begins
     row: Floats  # the one that is being rounded
 
     @classmethod
     def empty(cls, rows: int, width: int, targets: Places) -> "Rounded":
+        """Return room for so many rows, to be filled with `put` and `round_row`."""
         slots, counts = np.full(rows, -1), (rows + len(targets), len(targets))
         slots[targets] = np.arange(len(targets))
         codes, target_codes = (aligned(count + -count % _ROW_STEP, width, dtype=torch.uint8) for count in counts)
@@ -41,18 +44,20 @@ class Rounded(NamedTuple):
 
     @classmethod
     def of(cls, rows: Floats, targets: Places) -> "Rounded":
+        """Return the rows rounded. `targets` holds the numbers of those that keep their remainders."""
         out = cls.empty(len(rows), rows.shape[1], targets)
         _round_rows(rows, out)
         return out
 
 
 def aligned(*shape: int, dtype: torch.dtype = torch.float32) -> NDArray[Any]:
-    """Unlike numpy's, torch's arrays start on a cache line."""
+    """Return an uninitialised array that starts on a cache line, as torch's do and numpy's do not."""
     return torch.empty(shape, dtype=dtype).numpy()
 
 
 @inlined
 def _stages(width: int) -> int:
+    """Return how many times the rotation can mix four sets of lanes, in rows of this width."""
     stages = 0
     while stages < _STAGES and width % (LANES * 4 << 2 * stages) == 0:
         stages += 1
@@ -61,7 +66,10 @@ def _stages(width: int) -> int:
 
 @cache
 def _signs(width: int) -> Floats:
-    """Random ones keep a row's mean from piling up in one entry. Their size undoes the rotation's growth."""
+    """Return the factors that a row is multiplied by before it is mixed.
+
+    Their random signs keep a row's mean from piling up in one entry. Their size undoes the rotation's growth.
+    """
     signs = aligned(width)
     signs[:] = np.random.default_rng(0).choice([-1, 1], width) / (4 << _stages(width))
     return signs
@@ -69,14 +77,15 @@ def _signs(width: int) -> Floats:
 
 @inlined
 def put(out: Rounded, at: int, values: Any) -> None:
-    """Some lanes of the next row."""
+    """Write sixteen values of the row that is to be rounded next, from a position on."""
     store(out.row, at, values * load(out.signs, at))
 
 
 @inlined
 def round_row(out: Rounded, number: int) -> None:
-    """Once all of it has been `put`."""
+    """Rotate and round the row that has been `put`, and store it as the row with this number."""
     row, width, peak = out.row, len(out.row), spread(1e-30)
+    # The rotation is a Walsh-Hadamard transform. It first mixes sets of lanes that lie far apart, four at a time.
     for stage in range(_stages(width)):
         step = width >> 2 * stage + 2
         for start in range(0, width, 4 * step):
@@ -86,12 +95,14 @@ def round_row(out: Rounded, number: int) -> None:
                 store(row, at + step, (a - b) + (c - d))
                 store(row, at + 2 * step, (a + b) - (c + d))
                 store(row, at + 3 * step, (a - b) - (c - d))
+    # It then mixes the lanes within each set. The largest value that comes out sets the row's scale.
     for at in range(0, width, 2 * LANES):
         a, b = hadamard(load(row, at)), hadamard(load(row, at + LANES))
         store(row, at, a)
         store(row, at + LANES, b)
         peak = larger(peak, larger(absolute(a), absolute(b)))
     out.scales[number], inverse, slot = largest(peak) / 127, spread(127 / largest(peak)), out.slots[number]
+    # Every row gets its codes. A target's also gets those of what rounding has left.
     for at in range(0, width, LANES):
         exact = load(row, at) * inverse + ZERO
         store(out.codes, number * width + at, rounded(exact))
@@ -102,6 +113,7 @@ def round_row(out: Rounded, number: int) -> None:
 
 @compiled_in_place
 def _round_rows(rows: Floats, out: Rounded) -> None:
+    """Round each of the rows into `out`."""
     width = rows.shape[1]
     for number in range(len(rows)):
         for at in range(0, width, LANES):

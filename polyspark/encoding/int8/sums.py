@@ -23,13 +23,21 @@ from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.attention import attend
 from polyspark.encoding.int8.rounding import Floats, Places, Rounded, put, round_row
 
-# gelu(x) = max(x, 0) - dip(|x|), where the dip is gone beyond _REACH. The fit is within 0.00003.
+# gelu(x) = max(x, 0) - dip(|x|), where the dip is gone beyond _REACH.
 _REACH = 4.5
-_DIP = fit_polynomial(lambda t: (size := (1 - t) * _REACH / 2) * math.erfc(size / math.sqrt(2)) / 2, degree=11)
+
+
+def _dip(t: float) -> float:
+    """Return the dip at an |x| that falls from _REACH to 0 as t rises from -1 to 1."""
+    size = (1 - t) * _REACH / 2
+    return size * math.erfc(size / math.sqrt(2)) / 2
+
+
+_DIP = fit_polynomial(_dip, degree=11)  # within 0.00003
 
 
 class Sums(NamedTuple):
-    """Row r is values[r] * scales[r] + bias."""
+    """The result of an 8-bit product, whose row r stands for `values[r] * scales[r] + bias`."""
 
     values: Floats
     scales: Floats
@@ -37,14 +45,17 @@ class Sums(NamedTuple):
     targets: Places
 
     def attended(self, sentences: Sentences) -> torch.Tensor:
+        """Return the result of self-attention, taking each row as a piece's query, key and value."""
         return torch.from_numpy(attend(self.values, self.scales, self.bias, sentences.lengths, sentences.heads))
 
     def normed(self, residual: torch.Tensor, norm: torch.nn.LayerNorm) -> torch.Tensor:
+        """Return the layer norm of each row plus its residual."""
         out = torch.empty_like(residual)
         _norm(self, residual.numpy(), norm.weight.numpy(), norm.bias.numpy(), norm.eps, out.numpy())
         return out
 
     def gelu(self) -> Rounded:
+        """Return the GELU of each value, already rounded for the next product."""
         out = Rounded.empty(len(self.scales), len(self.bias), self.targets)
         _gelu(self, out)
         return out
@@ -52,29 +63,36 @@ class Sums(NamedTuple):
 
 @inlined
 def _read(sums: Sums, row: int, at: int, scale: Lanes) -> Lanes:
+    """Return sixteen values of a row from a position on. `scale` is the row's scale in every lane."""
     return load(sums.values, row * len(sums.bias) + at) * scale + load(sums.bias, at)
 
 
 @compiled_in_place
 def _gelu(sums: Sums, out: Rounded) -> None:
+    """Round the GELU of each row into `out`."""
     for row in range(len(sums.scales)):
         scale = spread(sums.scales[row])
         for at in range(0, len(sums.bias), LANES):
             x = _read(sums, row, at, scale)
-            put(out, at, larger(x, 0) - polynomial(_DIP, larger(1 - absolute(x) * (2 / _REACH), -1)))
+            t = larger(1 - absolute(x) * (2 / _REACH), -1)
+            put(out, at, larger(x, 0) - polynomial(_DIP, t))
         round_row(out, row)
 
 
 @compiled_in_place
 def _norm(sums: Sums, residual: Floats, gain: Floats, shift: Floats, epsilon: float, out: Floats) -> None:
+    """Write the layer norm of each row plus its residual into `out`."""
     width = len(gain)
     for row in range(len(out)):
-        start, scale, running, squares = row * width, spread(sums.scales[row]), spread(0), spread(0)
+        start = row * width
+        scale = spread(sums.scales[row])
+        running = spread(0)
         for at in range(0, width, LANES):
             x = _read(sums, row, at, scale) + load(residual, start + at)
             store(out, start + at, x)
             running = running + x
         mean = spread(total(running) / width)
+        squares = spread(0)
         for at in range(0, width, LANES):
             x = load(out, start + at) - mean
             squares = squares + x * x
