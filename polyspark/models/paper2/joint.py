@@ -16,7 +16,9 @@ PLAIN, NP_MSSG, CRP = range(3)
 
 
 class JointSenses(NamedTuple):
-    method: int
+    """The senses that a joint model has opened so far, and its rule for opening more. Training updates the arrays."""
+
+    method: int  # PLAIN, NP_MSSG or CRP
     novelty: float  # λ for NP-MSSG, γ for the restaurant
     target_of: Ids  # for each word, its number among the targets, or -1
     counts: NDArray[np.int64]  # targets by senses; a target's senses are opened from the left
@@ -25,22 +27,28 @@ class JointSenses(NamedTuple):
 
 @compiled_sums
 def weigh_senses(method: int, context: Floats, centres: Floats, counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """How well each sense fits a context."""
+    """Return how well each sense fits a context.
+
+    For NP-MSSG that is the cosine with the sense's centre. For the restaurant it is the sense's count times the sigmoid
+    of the dot product.
+    """
     weights = np.empty(len(counts))
-    for k in range(len(counts)):
-        product = dot(context, centres[k])
+    for sense in range(len(counts)):
+        centre = centres[sense]
+        product = dot(context, centre)
         if method == NP_MSSG:
-            weights[k] = product / max(np.sqrt(dot(context, context) * dot(centres[k], centres[k])), 1e-30)
+            weights[sense] = product / max(np.sqrt(dot(context, context) * dot(centre, centre)), 1e-30)
         else:
-            weights[k] = counts[k] / (1 + np.exp(-product))
+            weights[sense] = counts[sense] / (1 + np.exp(-product))
     return weights
 
 
 @compiled_sums
 def choose_sense(senses: JointSenses, inputs: Floats, outputs: Floats, words: Ids, at: int, radius: int) -> int:
     """Pick or open a sense for `words[at]`, and return its row of `inputs`."""
-    start, stop = max(at - radius, 0), min(at + radius + 1, len(words))
-    if stop - start == 1:
+    start = max(at - radius, 0)
+    stop = min(at + radius + 1, len(words))
+    if stop - start == 1:  # a word without a context gets no sense
         return words[at]
     # NP-MSSG's global vectors are those that a sense is trained against.
     vectors = outputs if senses.method == NP_MSSG else inputs
@@ -52,21 +60,23 @@ def choose_sense(senses: JointSenses, inputs: Floats, outputs: Floats, words: Id
     target = senses.target_of[words[at]]
     counts, centres = senses.counts[target], senses.centres[target]
     opened = int(np.count_nonzero(counts))
-    room = opened < len(counts)
+    has_room = opened < len(counts)
     weights = weigh_senses(senses.method, context, centres[:opened], counts[:opened])
     if not opened:
         sense = 0
     elif senses.method == NP_MSSG:
-        sense = opened if room and weights.max() < senses.novelty else int(weights.argmax())
+        sense = opened if has_room and weights.max() < senses.novelty else int(weights.argmax())
     else:
-        draw = np.random.random() * (weights.sum() + senses.novelty * room)
+        weight_of_new = senses.novelty if has_room else 0.0
+        draw = np.random.random() * (weights.sum() + weight_of_new)
         sense = min(int(np.searchsorted(np.cumsum(weights), draw)), len(counts) - 1)
 
     row = len(outputs) + target * len(counts) + sense
-    if sense == opened:
+    if sense == opened:  # a new sense starts as a copy of the word's global vector
         inputs[row] = inputs[words[at]]
     counts[sense] += 1
-    centre, step = centres[sense], np.float32(1 / counts[sense])
-    for d in range(len(centre)):
-        centre[d] += step * (context[d] - centre[d])
+    centre = centres[sense]
+    share = np.float32(1 / counts[sense])  # of this context in the running mean
+    for dimension in range(len(centre)):
+        centre[dimension] += share * (context[dimension] - centre[dimension])
     return row

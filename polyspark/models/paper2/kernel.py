@@ -13,40 +13,54 @@ from polyspark.compute.compiling import compiled_in_place, compiled_sums, inline
 from polyspark.compute.simd_floats import LANES
 from polyspark.compute.small_products import TILE, dot_tile, multiply_tile
 from polyspark.models.index.uses import END, Floats, Ids
-from polyspark.models.paper2.joint import CRP, JointSenses, choose_sense
+from polyspark.models.paper2.joint import CRP, PLAIN, JointSenses, choose_sense
+
+# The sigmoid is looked up in a table from -_REACH to _REACH, with _STEPS entries to a unit.
+_REACH = 8
+_STEPS = 128
+_SIGMOID: NDArray[np.float32] = (1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, 2 * _REACH * _STEPS + 1)))).astype("f4")
 
 
 class Network(NamedTuple):
+    """The two matrices that skip-gram learns, and the tables and settings that it learns them with."""
+
     inputs: Floats  # the word vectors, and after them the rows of a joint model's senses
-    outputs: Floats
+    outputs: Floats  # each word's vector as the one to be predicted
     keep: Floats  # for each word, the chance that a use survives subsampling
     noise: Ids  # words in proportion to their count to the power of 3/4
-    window: int
-    negatives: int
+    window: int  # the most words to each side
+    negatives: int  # drawn from `noise` for each window
 
 
 @compiled_sums
 def train(network: Network, senses: JointSenses, tokens: Ids, rates: tuple[float, float], seed: int) -> None:
-    """One pass over `tokens`, with the learning rate falling from the first of `rates` to the second."""
+    """Make one pass over `tokens`, with the learning rate falling from the first of `rates` to the second."""
     np.random.seed(seed)  # numba keeps a generator for each thread
     inputs, outputs, keep, noise, window, negatives = network
-    words, rows = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
-    input_rows, output_rows = np.empty(4 * window, np.int32), np.empty(1 + negatives, np.int32)
+    words = np.empty(len(tokens), np.int32)  # those of the sentence that survive subsampling
+    rows = np.empty(len(tokens), np.int32)  # of `inputs`, for each of those: its own, or that of its sense
+    input_rows = np.empty(4 * window, np.int32)  # a window has two sides, and a word in it up to two rows
+    output_rows = np.empty(1 + negatives, np.int32)
     scratch = _scratch(len(input_rows), len(output_rows), inputs.shape[1])
 
     length = 0
     for at, token in enumerate(tokens):
         if token != END:
             words[length] = token
-            length += np.random.random() < keep[token]
+            length += np.random.random() < keep[token]  # or else the next word overwrites it
             continue
+
+        # The sentence is complete. A joint model first picks a sense for each target in it.
         rate = np.float32(rates[0] + (rates[1] - rates[0]) * at / len(tokens))
         for i in range(length):
             rows[i] = words[i]
-            if senses.method and senses.target_of[words[i]] >= 0:
+            if senses.method != PLAIN and senses.target_of[words[i]] >= 0:
                 rows[i] = choose_sense(senses, inputs, outputs, words[:length], i, np.random.randint(window) + 1)
+
+        # Then the words around each word learn to predict it, and not the negatives.
         for centre in range(length):
-            radius, count = np.random.randint(window) + 1, 0
+            radius = np.random.randint(window) + 1
+            count = 0
             for i in range(max(centre - radius, 0), min(centre + radius + 1, length)):
                 if i != centre:
                     input_rows[count] = rows[i]
@@ -63,64 +77,69 @@ def train(network: Network, senses: JointSenses, tokens: Ids, rates: tuple[float
 
 
 class _Scratch(NamedTuple):
-    left: Floats
-    right: Floats
-    step: Floats
-    errors: Floats
+    """The working space of `_update`, padded with zeros to whole tiles and lanes."""
+
+    input_vectors: Floats
+    output_vectors: Floats
+    steps: Floats  # what is to be added to either
+    errors: Floats  # inputs by outputs
 
 
 @compiled_sums
 def _scratch(inputs: int, outputs: int, dimensions: int) -> _Scratch:
-    rows, width = max(inputs, outputs) + TILE, dimensions + -dimensions % LANES
+    """Return the working space for updates of up to so many inputs and outputs."""
+    rows = max(inputs, outputs) + TILE
+    width = dimensions + -dimensions % LANES
     room = np.zeros(3 * rows * width + LANES, np.float32)
-    matrices = room[LANES - np.intp(room.ctypes.data) // 4 % LANES :]  # from the start of a cache line
-    matrices = matrices[: 3 * rows * width]
-    each = matrices.reshape(3, rows, width)
-    return _Scratch(each[0], each[1], each[2], np.zeros((rows, rows), np.float32))
+    start = LANES - np.intp(room.ctypes.data) // 4 % LANES  # of a cache line
+    matrices = room[start : start + 3 * rows * width].reshape(3, rows, width)
+    return _Scratch(matrices[0], matrices[1], matrices[2], np.zeros((rows, rows), np.float32))
 
 
 @compiled_in_place
 def _update(
     inputs: Floats, outputs: Floats, input_rows: Ids, output_rows: Ids, rate: np.float32, scratch: _Scratch
 ) -> None:
-    """Each input learns to predict the first output and not the others."""
-    left, right, step, errors = scratch
-    _gather(inputs, input_rows, left)
-    _gather(outputs, output_rows, right)
+    """Take one step of gradient descent, in which each input learns to predict the first output and not the others."""
+    input_vectors, output_vectors, steps, errors = scratch
+    _gather(inputs, input_rows, input_vectors)
+    _gather(outputs, output_rows, output_vectors)
     for first in range(0, len(output_rows), TILE):
         for i in range(len(input_rows)):
-            dot_tile(left, i, right, first, errors)
+            dot_tile(input_vectors, i, output_vectors, first, errors)
+    # Each dot product becomes rate * (label - sigmoid), where the label is 1 for the first output and 0 for the others.
     for i in range(len(input_rows)):
         for j in range(len(output_rows)):
-            errors[i, j] = -rate * _sigmoid(errors[i, j]) * (j == 0 or output_rows[j] != output_rows[0])
+            is_counted = j == 0 or output_rows[j] != output_rows[0]  # the word itself is no negative
+            errors[i, j] = -rate * _sigmoid(errors[i, j]) * is_counted
         errors[i, 0] += rate
-    _add_product(inputs, input_rows, errors, right, len(output_rows), step)
-    _add_product(outputs, output_rows, errors.T, left, len(input_rows), step)
-
-
-_REACH, _STEPS = 8, 128
-_SIGMOID: NDArray[np.float32] = (1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, 2 * _REACH * _STEPS + 1)))).astype("f4")
+    _add_product(inputs, input_rows, errors, output_vectors, len(output_rows), steps)
+    _add_product(outputs, output_rows, errors.T, input_vectors, len(input_rows), steps)
 
 
 @inlined
 def _sigmoid(x: float) -> np.float32:
-    return _SIGMOID[int((min(x, _REACH) if x > -_REACH else -_REACH) * _STEPS + _REACH * _STEPS + 0.5)]
+    """Return the nearest entry of the sigmoid's table."""
+    clipped = min(x, _REACH) if x > -_REACH else -_REACH  # written so that a NaN stays within the table too
+    return _SIGMOID[int(clipped * _STEPS + _REACH * _STEPS + 0.5)]
 
 
 @inlined
 def _gather(matrix: Floats, rows: Ids, out: Floats) -> None:
+    """Copy some rows of a matrix to the first rows of `out`."""
     for i in range(len(rows)):
         row = rows[i]
-        for d in range(matrix.shape[1]):
-            out[i, d] = matrix[row, d]
+        for dimension in range(matrix.shape[1]):
+            out[i, dimension] = matrix[row, dimension]
 
 
 @inlined
-def _add_product(matrix: Floats, rows: Ids, errors: Floats, others: Floats, count: int, step: Floats) -> None:
+def _add_product(matrix: Floats, rows: Ids, errors: Floats, others: Floats, count: int, steps: Floats) -> None:
+    """Add the rows of `errors[:, :count] @ others[:count]` to some rows of a matrix, by way of `steps`."""
     for first in range(0, len(rows), TILE):
-        for column in range(0, step.shape[1], LANES):
-            multiply_tile(errors, first, others, column, count, step)
+        for column in range(0, steps.shape[1], LANES):
+            multiply_tile(errors, first, others, column, count, steps)
     for i in range(len(rows)):
         row = rows[i]
-        for d in range(matrix.shape[1]):
-            matrix[row, d] += step[i, d]
+        for dimension in range(matrix.shape[1]):
+            matrix[row, dimension] += steps[i, dimension]

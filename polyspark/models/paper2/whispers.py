@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyspark.clustering.kmeans import Labels, unit_length
 from polyspark.compute.compiling import compiled
@@ -14,24 +15,28 @@ from polyspark.store.folder import RunFolder
 
 NEIGHBOURS = 200
 _ROUNDS = 20
-_LEAST_CLUSTER = 5
-_WORDS_IN_A_SENSE = 20
+_LEAST_CLUSTER = 5  # a smaller one is no sense
+_WORDS_IN_A_SENSE = 20  # the nearest of a cluster, whose weighted mean is the sense's vector
 _ROWS_AT_ONCE = 256
 
 
 @lru_cache(maxsize=1)
 def load_directions(folder: RunFolder, file: str) -> Floats:
+    """Return the word vectors in a file, scaled to unit length."""
     return unit_length(load_word_vectors(folder, file))
 
 
 def neighbour_count(vocabulary_size: int) -> int:
-    """Fewer in a tiny vocabulary, where 200 neighbours would link unrelated words."""
+    """Return how many neighbours each word has: fewer in a tiny vocabulary, where 200 would link unrelated words."""
     return min(NEIGHBOURS, vocabulary_size // 5)
 
 
 @dataclass(frozen=True)
 class ReachTask:
-    """The cosine of each word's farthest neighbour, which is all that the graphs need of its neighbours."""
+    """A task that finds some words' reach: the cosine of each with its farthest neighbour.
+
+    That is all that the graphs need to know of a word's neighbours.
+    """
 
     folder: RunFolder
     word_vectors: str
@@ -42,6 +47,7 @@ class ReachTask:
         return "finding neighbours"
 
     def run(self) -> Floats:
+        """Return the reach of each of the words."""
         directions = load_directions(self.folder, self.word_vectors)
         rank = len(directions) - 1 - neighbour_count(len(directions))  # the nearest is the word itself
 
@@ -56,16 +62,13 @@ class ReachTask:
 def neighbour_senses(
     word: int, vectors: Floats, directions: Floats, reach: Floats, most: int, seed: int
 ) -> tuple[Floats, Labels]:
-    """The senses' vectors and their clusters' sizes."""
+    """Return the vectors of up to `most` senses of a word, and the sizes of their clusters, the largest first."""
     cosines = directions @ directions[word]
     cosines[word] = -np.inf
     count = neighbour_count(len(vectors))
     nodes = np.argpartition(-cosines, count)[:count]
-    nodes = nodes[np.argsort(-cosines[nodes], kind="stable")]
-    weights = directions[nodes] @ directions[nodes].T
-    linked = weights >= reach[nodes, None] - 1e-6  # the two products round differently
-    np.fill_diagonal(linked, False)
-    labels = chinese_whispers(np.where(linked | linked.T, np.maximum(weights, 0), np.float32(0)), seed % 2**32)
+    nodes = nodes[np.argsort(-cosines[nodes], kind="stable")]  # the nearest first
+    labels = chinese_whispers(_graph(nodes, directions, reach), seed % 2**32)
 
     sizes = np.bincount(labels)
     clusters = [cluster for cluster in np.argsort(-sizes, kind="stable")[:most] if sizes[cluster] >= _LEAST_CLUSTER]
@@ -76,11 +79,23 @@ def neighbour_senses(
     return np.array(senses, np.float32), sizes[clusters]
 
 
+def _graph(nodes: NDArray[np.intp], directions: Floats, reach: Floats) -> Floats:
+    """Return the weights of the edges between some words: their cosine, where either is a neighbour of the other."""
+    cosines = directions[nodes] @ directions[nodes].T
+    is_neighbour = cosines >= reach[nodes, None] - 1e-6  # this product and that of `reach` round differently
+    np.fill_diagonal(is_neighbour, False)
+    return np.where(is_neighbour | is_neighbour.T, np.maximum(cosines, 0), np.float32(0))
+
+
 @compiled
 def chinese_whispers(weights: Floats, seed: int) -> Labels:
-    """In shuffled order each node takes the label that weighs most among its neighbours, until none changes."""
+    """Return a cluster's label for each node of a graph.
+
+    In shuffled order each node takes the label that weighs most among its neighbours, until none changes.
+    """
     np.random.seed(seed)
-    labels, votes = np.arange(len(weights)), np.zeros(len(weights))
+    labels = np.arange(len(weights))
+    votes = np.zeros(len(weights))
     for _ in range(_ROUNDS):
         changed = False
         for node in np.random.permutation(len(weights)):
@@ -88,7 +103,8 @@ def chinese_whispers(weights: Floats, seed: int) -> Labels:
             for other in range(len(weights)):
                 votes[labels[other]] += weights[node, other]
             if votes.max() > votes[labels[node]]:
-                labels[node], changed = votes.argmax(), True
+                labels[node] = votes.argmax()
+                changed = True
         if not changed:
             break
     return labels
