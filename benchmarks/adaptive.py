@@ -12,14 +12,15 @@ import sys
 import numpy as np
 
 from polyspark import open_run
+from polyspark.classes.forming import space_of
 from polyspark.config.file import build_config
 from polyspark.config.settings import PairTable
+from polyspark.evaluation.class_scores import control_clusters, verb_clusters
 from polyspark.evaluation.comparison import compare_clusterings
 from polyspark.evaluation.gold.classes import read_classes
 from polyspark.evaluation.gold.pairs import RatedPairs, read_pairs
 from polyspark.evaluation.gold.sets import read_gold_sets
 from polyspark.evaluation.metrics import membership, scores
-from polyspark.evaluation.stage import space_of
 from polyspark.evaluation.tasks.similarity import predict_similarities, score_similarities
 from polyspark.pipeline.stages import run_pipeline
 from polyspark.senses.lexicon import Lexicon
@@ -42,9 +43,9 @@ def classes(half: str, location: str, gold_file: str, simverb: str) -> None:
     for model in ("adaptive", "mpro"):
         lexicon = Lexicon(run.folder, run.inventory(model))
         space = space_of(lexicon, verbs, seed=0)
-        clusters = [space.clusters(k, seed) for seed in SEEDS]
+        clusters = [verb_clusters(space, k, seed) for seed in SEEDS]
         found[model] = [each[rows] for each in clusters]
-        found[f"{model}'s control"] = [space.control(clusters[seed], k, seed)[rows] for seed in SEEDS]
+        found[f"{model}'s control"] = [control_clusters(space, clusters[seed], k, seed)[rows] for seed in SEEDS]
         rhos = score_similarities(pairs, predict_similarities(lexicon, pairs), None, seed=0)
         print(f"{model}: {len(lexicon.vectors) / len(verbs):.1f} senses a verb; would choose k = {space.natural_k()}")
         print(f"  {len(pairs.pairs)} pairs:", *(f"{rho.metric} {rho.mean:.3f}" for rho in rhos))

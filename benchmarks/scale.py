@@ -69,7 +69,7 @@ def reduce(scratch: str) -> None:
     """Reading the senses and forming classes, as the evaluate stage does, on planted classes."""
     from sklearn.metrics import adjusted_rand_score
 
-    from polyspark.evaluation.tasks.classes import SenseSpace
+    from polyspark.classes.space import SenseSpace
     from polyspark.senses.lexicon import Lexicon
     from polyspark.store.folder import RunFolder
     from polyspark.store.records import Inventory

@@ -51,7 +51,8 @@ def _training(location: str, by_peer: bool, seed: int) -> Callable[[], list[floa
     from polyspark.store.skipgram_records import IndexRecord, Trained
 
     run = open_run(location)
-    folder, settings, golds = run.folder, run.config().skipgram, read_gold_sets(run.config()).similarity
+    folder, settings = run.folder, run.config().skipgram
+    golds = read_gold_sets(run.config()).tasks["similarity"].golds
     index = folder.require_record(run.manifest.index, IndexRecord)
     vocabulary, text = Vocabulary(folder, index.vocabulary), Path(location).with_name("words.txt")
     commonest = {word.rpartition("_")[0]: number for word, number in reversed(vocabulary.ids.items())}

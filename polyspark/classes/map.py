@@ -7,40 +7,47 @@ senses drawn at random. That is the objective of LargeVis and UMAP, with the lik
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.classes.neighbours import Floats
+from polyspark.clustering.gram import Floats
 from polyspark.clustering.kmeans import unit_length
+from polyspark.clustering.pca import principal_axes
 from polyspark.compute.compiling import compiled
 
-_DRAWN, _POWER_ROUNDS, _AT_ONCE = 2000, 8, 8192
-_PULLS, _LEAST_PASSES, _MOST_PASSES = 10_000_000, 20, 200
+_DRAWN = 256  # senses, to find the axes that the steps start from
+_AT_ONCE = 8192
+_PULLS = 10_000_000  # in all passes together, as far as the bounds on passes allow
+_LEAST_PASSES, _MOST_PASSES = 20, 200
 _PUSHES = 4  # for each pull
-_SPREAD, _LONGEST_STEP = 4.0, 4.0
+_SPREAD = 4.0  # the deviation of the places at the start
+_LONGEST_STEP = 4.0
 
 
 def lay_out(vectors: Floats, neighbours: NDArray[np.int32], seed: int) -> Floats:
-    """An x and a y for each sense."""
+    """Return an x and a y for each sense."""
     random = np.random.default_rng(seed)
-    places = _principal_components(vectors, random)
-    places *= _SPREAD / max(float(places.std()), 1e-9)
+    places = _starting_places(vectors, random)
     passes = min(max(_PULLS // neighbours.size, _LEAST_PASSES), _MOST_PASSES)
     for done in range(passes):
-        _move(places, neighbours, random.integers(len(places), size=len(places), dtype=np.int32), 1 - done / passes)
+        strangers = random.integers(len(places), size=len(places), dtype=np.int32)
+        _move(places, neighbours, strangers, 1 - done / passes)
     return places
 
 
-def _principal_components(vectors: Floats, random: np.random.Generator) -> Floats:
+def _starting_places(vectors: Floats, random: np.random.Generator) -> Floats:
+    """Return each sense's first two principal components."""
     drawn = unit_length(vectors[random.permutation(len(vectors))[:_DRAWN]])
-    drawn -= drawn.mean(axis=0)
-    axes = random.standard_normal((vectors.shape[1], 2), np.float32)
-    for _ in range(_POWER_ROUNDS):
-        found = np.linalg.qr(drawn.T @ (drawn @ axes))[0]
-        axes[:, : found.shape[1]] = found  # vectors of one dimension have one axis
-    places = np.concatenate([unit_length(vectors[n : n + _AT_ONCE]) @ axes for n in range(0, len(vectors), _AT_ONCE)])
-    return places - places.mean(axis=0)
+    axes = principal_axes(drawn - drawn.mean(axis=0), 2)[:, ::-1]
+    places = np.zeros((len(vectors), 2), np.float32)
+    for start in range(0, len(vectors), _AT_ONCE):
+        rows = slice(start, start + _AT_ONCE)
+        places[rows, : axes.shape[1]] = unit_length(vectors[rows]) @ axes  # senses on a line have one axis
+    places -= places.mean(axis=0)
+    places *= _SPREAD / max(float(places.std()), 1e-9)
+    return places
 
 
 @compiled
 def _move(places: Floats, neighbours: NDArray[np.int32], strangers: NDArray[np.int32], rate: float) -> None:
+    """Make one pass, in which each sense is pulled to its neighbours and pushed from the next few `strangers`."""
     draw = 0
     for sense in range(len(places)):
         x, y = float(places[sense, 0]), float(places[sense, 1])

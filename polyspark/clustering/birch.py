@@ -7,7 +7,8 @@ threshold rises when they outgrow their room, and an agglomerative phase joins t
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.clustering.kmeans import Doubles, Labels, by_size, means
+from polyspark.clustering.gram import Doubles
+from polyspark.clustering.kmeans import Labels, by_size, means
 from polyspark.compute.compiling import compiled, compiled_sums
 
 _MOST_SUBCLUSTERS = 512
@@ -15,35 +16,46 @@ _GROWTH = 1.1
 
 
 def birch(points: NDArray[np.float32], threshold: float, most: int) -> Labels:
-    """`threshold` is a subcluster's greatest radius, as a share of the radius of all the points."""
+    """Return the labels of up to `most` clusters, the largest first.
+
+    `threshold` is a subcluster's greatest radius, as a share of the radius of all the points.
+    """
     centred = points - points.mean(axis=0, dtype=np.float64)
     spread = np.sqrt(np.square(centred).sum(axis=1).mean())
     points = (centred / (spread or 1)).astype(np.float32)
-    while not len(labels := _subclusters(points, threshold)):
+    labels = _subclusters(points, threshold)
+    while not len(labels):
         threshold *= _GROWTH
+        labels = _subclusters(points, threshold)
     centres = means(points, labels).astype(np.float64)
-    return by_size(_ward(centres @ centres.T, np.bincount(labels).astype(np.float64), most)[labels])
+    cluster_of_subcluster = _ward(centres @ centres.T, np.bincount(labels).astype(np.float64), most)
+    return by_size(cluster_of_subcluster[labels])
 
 
 @compiled_sums
 def _subclusters(points: NDArray[np.float32], threshold: float) -> Labels:
-    """Each point joins the nearest subcluster if that stays within the threshold. Empty if there are too many."""
+    """Return each point's subcluster, or an empty array if there would be too many.
+
+    A point joins the nearest subcluster if that stays within the threshold, and else starts a new one.
+    """
     centres = np.empty((_MOST_SUBCLUSTERS, points.shape[1]), np.float32)
     sizes, scatters = np.zeros(_MOST_SUBCLUSTERS), np.zeros(_MOST_SUBCLUSTERS)
-    labels, count = np.empty(len(points), np.int64), 0
+    labels = np.empty(len(points), np.int64)
+    count = 0
     for i in range(len(points)):
         best, least = 0, np.inf
-        for c in range(count):
+        for subcluster in range(count):
             distance = np.float32(0)
             for d in range(points.shape[1]):
-                distance += (points[i, d] - centres[c, d]) ** 2
+                distance += (points[i, d] - centres[subcluster, d]) ** 2
             if distance < least:
-                best, least = c, float(distance)
+                best, least = subcluster, float(distance)
         scatter = scatters[best] + least * sizes[best] / (sizes[best] + 1)
         if not count or scatter > threshold**2 * (sizes[best] + 1):
             if count == _MOST_SUBCLUSTERS:
                 return labels[:0]
-            best, scatter, count = count, 0.0, count + 1
+            best, scatter = count, 0.0
+            count += 1
             centres[best] = points[i]
         labels[i], scatters[best] = best, scatter
         sizes[best] += 1
@@ -56,16 +68,17 @@ def _ward(gram: Doubles, sizes: Doubles, most: int) -> Labels:
     """Join the two clusters that add the least scatter, until `most` are left. `gram` is that of their centres."""
     labels = np.arange(len(gram))
     for _ in range(len(gram) - most):
-        a, b, least = 0, 0, np.inf
+        kept, joined, least = 0, 0, np.inf
         alive = np.flatnonzero(sizes)
         for n, i in enumerate(alive):
             for j in alive[:n]:
                 cost = sizes[i] * sizes[j] / (sizes[i] + sizes[j]) * (gram[i, i] + gram[j, j] - 2 * gram[i, j])
                 if cost < least:
-                    a, b, least = int(j), int(i), cost
-        share = sizes[b] / (sizes[a] + sizes[b])
-        gram[a] += share * (gram[b] - gram[a])
-        gram[:, a] += share * (gram[:, b] - gram[:, a])
-        sizes[a], sizes[b] = sizes[a] + sizes[b], 0
-        labels[labels == b] = a
+                    kept, joined, least = int(j), int(i), cost
+        share = sizes[joined] / (sizes[kept] + sizes[joined])
+        gram[kept] += share * (gram[joined] - gram[kept])
+        gram[:, kept] += share * (gram[:, joined] - gram[:, kept])
+        sizes[kept] += sizes[joined]
+        sizes[joined] = 0
+        labels[labels == joined] = kept
     return labels

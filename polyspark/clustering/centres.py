@@ -15,7 +15,8 @@ Vectors = NDArray[np.float32]
 
 
 def fit_centres(method: Method, points: Vectors, settings: SenseSettings, seed: int) -> Vectors:
-    """The largest cluster's first. Points in `context_id` order are shuffled, so the first ones are a sample."""
+    """Return the centres of the clusters that a method finds, the largest cluster's first."""
+    # Points in `context_id` order are shuffled, so the first ones are a sample.
     points = points[: settings.fit_contexts]
     if method == "xmeans":
         return means(points, xmeans(points, settings.most, seed))

@@ -16,11 +16,13 @@ _FEWEST_POINTS = 1000  # fewer are clustered sooner than sent
 
 
 def cluster_verb(points: Floats, k: int, seed: int, restarts: int, *, use_gpu: bool) -> Labels:
+    """Return the k-means labels of one verb's token vectors."""
     if not _FEWEST_POINTS <= len(points) <= MOST_POINTS:
         return KMeans(points).fit(k, seed, restarts)
     # Small enough that even a sum of a whole column of G is exact: 15 bits and a sign, at 5,000 × 768.
     largest = math.isqrt(2**52 // points.size)
-    if use_gpu and (device := _gpu()):
+    device = _gpu() if use_gpu else None
+    if device:
         import torch
 
         from polyspark.clustering.gpu_products import Products
@@ -33,6 +35,7 @@ def cluster_verb(points: Floats, k: int, seed: int, restarts: int, *, use_gpu: b
 
 @cache
 def _gpu() -> str | None:
+    """Return the torch device of this machine's GPU, or None if it has none."""
     try:
         ctypes.CDLL("libcuda.so.1")  # torch takes seconds to import, which a machine without the driver is spared
     except OSError:

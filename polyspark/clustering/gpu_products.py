@@ -10,6 +10,8 @@ from polyspark.clustering.kmeans import Labels
 
 
 class Products:
+    """The dot products of some points, kept on a torch device, from which S is made for all restarts at once."""
+
     def __init__(self, points: Floats, largest: int, device: str) -> None:
         centre, scale = centre_and_scale(points, largest)
         grid = (torch.tensor(points, device=device) - torch.tensor(centre, device=device)).mul_(scale).round_()
@@ -18,7 +20,7 @@ class Products:
         self._members = self._sums = self._gram.new_zeros((), dtype=torch.float64)
 
     def sums(self, labels: Labels) -> Doubles:
-        """Restarts by clusters by points."""
+        """Return S for each restart's labels: restarts by clusters by points."""
         device = self._gram.device
         clusters = torch.arange(int(labels.max()) + 1, device=device)
         members = (torch.tensor(labels, device=device)[:, None] == clusters[:, None]).double()

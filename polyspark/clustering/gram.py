@@ -16,6 +16,7 @@ _BLOCK = 1024
 
 
 def exact_gram(points: Floats, largest: int = 2**20) -> Floats:
+    """Return all dot products of the points, once they are centred and rounded to integers up to `largest`."""
     grid = _to_grid(points, *centre_and_scale(points, largest))
     gram = np.empty((len(grid), len(grid)), np.float32)
     for start in range(0, len(grid), _BLOCK):
@@ -27,7 +28,10 @@ def exact_gram(points: Floats, largest: int = 2**20) -> Floats:
 
 
 def centre_and_scale(points: Floats, largest: int) -> tuple[Doubles, float]:
-    """Always on the CPU, because the mean is rounded, and so depends on the order of adding."""
+    """Return the points' mean, and the factor that takes their farthest coordinate from it to `largest`.
+
+    This always runs on the CPU, because the mean is rounded, and so depends on the order of adding.
+    """
     centre = points.mean(axis=0, dtype=np.float64)
     reach = np.maximum(points.max(axis=0) - centre, centre - points.min(axis=0)).max()
     return centre, largest / (reach or 1)

@@ -9,35 +9,52 @@ _RESTARTS = 2
 
 
 def xmeans(points: NDArray[np.float32], most: int, seed: int) -> Labels:
-    kmeans, labels = KMeans(points), np.zeros(len(points), np.int64)
-    refused: set[bytes] = set()
-    while (k := labels.max() + 1) < most:
+    """Return the labels of up to `most` clusters, the largest first."""
+    kmeans = KMeans(points)
+    labels = np.zeros(len(points), np.int64)
+    refused: set[bytes] = set()  # the rows of clusters that are not worth splitting, so that none is tried twice
+    k = 1
+    while k < most:
         splits = []
         for cluster in range(k):
             rows = np.flatnonzero(labels == cluster)
             if len(rows) < 4 or rows.tobytes() in refused:
                 continue
             halves = kmeans.subset(rows).fit(2, seed, _RESTARTS)
-            # A half of one point has no variance to estimate.
-            gain = bic(points[rows], halves) - bic(points[rows], 0 * halves) if halves.sum() > 1 else 0
+            gain = _gain_of_split(points[rows], halves)
             if gain > 0:
                 splits.append((gain, rows[halves == 1]))
             else:
                 refused.add(rows.tobytes())
         if not splits:
             break
-        for new, (_, rows) in enumerate(sorted(splits, key=lambda split: -split[0])[: most - k]):
-            labels[rows] = k + new
+        best_first = sorted(splits, key=lambda split: -split[0])
+        for new_label, (_, rows) in enumerate(best_first[: most - k], k):
+            labels[rows] = new_label
         labels = kmeans.refine(labels)
+        k = int(labels.max()) + 1
     return labels
 
 
+def _gain_of_split(points: NDArray[np.float32], halves: Labels) -> float:
+    """Return how much the BIC rises when a cluster is split in these halves."""
+    if halves.sum() <= 1:  # a half of one point has no variance to estimate
+        return 0
+    return bic(points, halves) - bic(points, np.zeros_like(halves))
+
+
 def bic(points: NDArray[np.float32], labels: Labels) -> float:
-    """For spherical Gaussians of one variance. That is per dimension; the paper's formula leaves the dimensions out."""
-    (r, m), sizes = points.shape, np.bincount(labels)
+    """Return the Bayesian information criterion of a clustering, as spherical Gaussians of one variance.
+
+    That variance is per dimension; the paper's formula leaves the dimensions out.
+    """
+    n, dimensions = points.shape
+    sizes = np.bincount(labels)
     k = len(sizes)
-    variance = np.square(points - means(points, labels)[labels]).sum(dtype=np.float64) / (m * (r - k))
+    variance = np.square(points - means(points, labels)[labels]).sum(dtype=np.float64) / (dimensions * (n - k))
     if variance == 0:
         return np.inf
-    likelihood = sizes @ np.log(sizes / r) - r * m / 2 * np.log(2 * np.pi * variance) - m / 2 * (r - k)
-    return float(likelihood - (k + m * k) / 2 * np.log(r))
+    of_labels = sizes @ np.log(sizes / n)
+    likelihood = of_labels - n * dimensions / 2 * np.log(2 * np.pi * variance) - dimensions / 2 * (n - k)
+    parameters = k + dimensions * k
+    return float(likelihood - parameters / 2 * np.log(n))

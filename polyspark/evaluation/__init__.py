@@ -1,1 +1,1 @@
-"""The reduce step: all senses into classes, and those scored against gold classes."""
+"""Scores each model's senses against gold data."""

@@ -1,48 +1,48 @@
-"""A paired bootstrap over verbs, between two ways of putting the same verbs in classes."""
+"""Compares two ways of putting the same verbs in classes, by a bootstrap over the verbs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from polyspark.evaluation.metrics import Membership, bcubed_by_verb
-from polyspark.evaluation.results import RESAMPLES, Comparison
+from polyspark.evaluation.bootstrap import Comparison, weighted_bootstrap
+from polyspark.evaluation.metrics import Doubles, Membership, bcubed_by_verb, bounded_f1, harmonic_mean
 
-Doubles = NDArray[np.float64]
+_WeightedScore = Callable[[Membership, Membership, Doubles], Doubles]
 
 
 def compare_clusterings(
     ours: Sequence[Membership], theirs: Sequence[Membership], gold: Membership, seed: int
 ) -> dict[str, Comparison]:
-    """In bounded F1 and B-Cubed, each a mean over seeds. The clusterings themselves stay as they are."""
-    verbs = len(gold)
-    drawn = np.random.default_rng(seed).multinomial(verbs, np.full(verbs, 1 / verbs), RESAMPLES)
-    weights = np.vstack([np.ones(verbs), drawn])  # how often each verb counts: first once, then in each resample
+    """Return the gains in bounded F1 and B-Cubed, each a mean over the clusterings of several seeds.
+
+    Only the scoring is resampled: the clusterings themselves stay as they are.
+    """
+
+    def mean_over_seeds(score: _WeightedScore, by_seed: Sequence[Membership], weights: Doubles) -> Doubles:
+        return np.mean([score(clusters, gold, weights) for clusters in by_seed], axis=0)
+
     comparisons = {}
-    for metric, score in [("bounded_f1", _bounded_f1), ("bcubed_f1", _bcubed_f1)]:
-        a, b = (np.mean([score(clusters, gold, weights) for clusters in each], axis=0) for each in (ours, theirs))
-        gain, resampled = float(a[0] - b[0]), (a - b)[1:]
-        # Centred on the gain itself, as a verb that is drawn twice flatters the purity of a poor clustering.
-        low, high = np.percentile(gain + resampled - resampled.mean(), [2.5, 97.5]).tolist()
-        comparisons[metric] = Comparison(float(b[0]), gain, low, high)
+    for metric, score in [("bounded_f1", _weighted_bounded_f1), ("bcubed_f1", _weighted_bcubed_f1)]:
+        model, baseline = partial(mean_over_seeds, score, ours), partial(mean_over_seeds, score, theirs)
+        comparisons[metric] = weighted_bootstrap(len(gold), model, baseline, seed)
     return comparisons
 
 
-def _bounded_f1(clusters: Membership, gold: Membership, weights: Doubles) -> Doubles:
-    pure, accurate, classes = np.zeros(len(weights)), np.zeros((len(weights), gold.shape[1])), sparse.csr_array(gold)
-    for members in map(np.flatnonzero, clusters.T):
+def _weighted_bounded_f1(clusters: Membership, gold: Membership, weights: Doubles) -> Doubles:
+    """Return the bounded F1 for each row of weights, which says how often each verb counts."""
+    classes = sparse.csr_array(gold)
+    of_clusters = np.zeros((len(weights), clusters.shape[1]))
+    of_classes = np.zeros((len(weights), gold.shape[1]))
+    # A cluster at a time, as all overlaps in all resamples can be gigabytes.
+    for cluster, members in enumerate(map(np.flatnonzero, clusters.T)):
         overlaps = weights[:, members] @ classes[members]
-        prevalent = overlaps.max(axis=1)
-        pure += prevalent * (prevalent > 1)
-        accurate = np.maximum(accurate, overlaps)
-    return _harmonic(pure / (weights @ clusters.sum(axis=1)), accurate.sum(axis=1) / (weights @ gold.sum(axis=1)))
+        of_clusters[:, cluster] = overlaps.max(axis=1)
+        of_classes = np.maximum(of_classes, overlaps)
+    return bounded_f1(of_clusters, of_classes, weights @ clusters.sum(axis=1), weights @ gold.sum(axis=1))
 
 
-def _bcubed_f1(clusters: Membership, gold: Membership, weights: Doubles) -> Doubles:
+def _weighted_bcubed_f1(clusters: Membership, gold: Membership, weights: Doubles) -> Doubles:
     precision, recall = bcubed_by_verb(clusters, gold) @ weights.T / len(gold)
-    return _harmonic(precision, recall)
-
-
-def _harmonic(a: Doubles, b: Doubles) -> Doubles:
-    return 2 * a * b / np.maximum(a + b, 1e-300)
+    return harmonic_mean(precision, recall)

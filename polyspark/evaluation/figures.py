@@ -9,7 +9,7 @@ QUANTILES = {"cosine_min": 0, "cosine_q1": 25, "cosine_median": 50, "cosine_q3":
 
 
 def sense_figures(lexicon: Lexicon) -> dict[str, float | None]:
-    """The cosines are of all pairs of senses of one verb; None if no verb has two."""
+    """Return the senses a verb, and quantiles of the cosines between two senses of one verb (None if none has two)."""
     cosines = []
     for verb in lexicon.inventory.verbs:
         senses = unit_length(lexicon.vectors[lexicon.rows(verb)])

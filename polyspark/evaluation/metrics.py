@@ -9,12 +9,23 @@ from polyspark.compute.compiling import compiled_sums
 
 Membership = NDArray[np.float32]  # verbs by clusters, 0 or 1; float, so that overlaps are matrix products
 Scores = dict[str, float]
+Doubles = NDArray[np.float64]
 
+# The name that each of the `scores` is shown under, in the order of the columns.
+CLUSTERING_METRICS = {
+    "bounded_f1": "bounded F1",
+    "bcubed_f1": "B-Cubed",
+    "clusters_per_verb": "clusters a verb",
+    "printed_f1": "printed F1",
+    "mpur": "mPUR",
+    "wacc": "wACC",
+    "mean_cluster_size": "cluster size",
+}
 _SHUFFLES = 20
 
 
 def membership(verbs: Sequence[str], groups: Sequence[Iterable[str]]) -> Membership:
-    """Members that are not among `verbs` are left out."""
+    """Return which verbs are in which groups. Members that are not among `verbs` are left out."""
     row_of = {verb: row for row, verb in enumerate(verbs)}
     matrix = np.zeros((len(verbs), len(groups)), np.float32)
     for column, members in enumerate(groups):
@@ -22,41 +33,84 @@ def membership(verbs: Sequence[str], groups: Sequence[Iterable[str]]) -> Members
     return matrix
 
 
-def paper_scores(clusters: Membership, gold: Membership) -> Scores:
-    """Modified purity and weighted class accuracy (Majewska et al. 2021), and their F1 in two forms.
+def scores(clusters: Membership, gold: Membership) -> Scores:
+    """Return all scores of a clustering, the two bounded ones first.
 
-    As printed, both are divided by the number of verbs, so each further cluster that a verb is in
-    can only raise them. Bounded F1 divides by the memberships, which keeps it within 0 and 1.
+    Modified purity and weighted class accuracy (Majewska et al. 2021) are, as printed, divided by the number of verbs.
+    So each further cluster that a verb is in can only raise them and their F1.
     """
-    overlaps = clusters.T @ gold
-    prevalent = overlaps.max(axis=1)
-    pure, accurate = float(prevalent[prevalent > 1].sum()), float(overlaps.max(axis=0).sum())
-    memberships, verbs = float(clusters.sum()), len(clusters)
+    overlaps = (clusters.T @ gold).astype(np.float64)
+    of_clusters, of_classes = overlaps.max(axis=1), overlaps.max(axis=0)
+    verbs = len(clusters)
+    memberships = float(clusters.sum())
+    purity = float(_pure_verbs(of_clusters)) / verbs
+    accuracy = float(of_classes.sum()) / verbs
     return {
-        "bounded_f1": harmonic_mean(pure / memberships, accurate / float(gold.sum())),
-        "printed_f1": harmonic_mean(pure / verbs, accurate / verbs),
-        "mpur": pure / verbs,
-        "wacc": accurate / verbs,
+        "bounded_f1": float(bounded_f1(of_clusters, of_classes, memberships, float(gold.sum()))),
+        "bcubed_f1": bcubed_f1(clusters, gold),
+        "printed_f1": float(harmonic_mean(purity, accuracy)),
+        "mpur": purity,
+        "wacc": accuracy,
         "clusters_per_verb": memberships / verbs,
         "mean_cluster_size": memberships / int(clusters.any(axis=0).sum()),
     }
 
 
-def bcubed_by_verb(clusters: Membership, gold: Membership) -> NDArray[np.float64]:
-    """Extended B-Cubed (Amigó et al. 2009): a row of precisions and one of recalls. Every verb must be in both."""
+def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:
+    """Return the mean scores once the verbs' sets of clusters are shuffled among the verbs."""
+    random = np.random.default_rng(seed)
+    shuffled = [scores(random.permutation(clusters), gold) for _ in range(_SHUFFLES)]
+    return {metric: float(np.mean([each[metric] for each in shuffled])) for metric in shuffled[0]}
+
+
+def harmonic_mean(a: float | Doubles, b: float | Doubles) -> Doubles:
+    """Return the harmonic mean of two scores, or of two arrays of them. It is 0 where both are."""
+    return np.divide(2 * a * b, np.maximum(a + b, 1e-300))
+
+
+def bounded_f1(
+    of_clusters: Doubles, of_classes: Doubles, memberships: float | Doubles, gold_memberships: float | Doubles
+) -> Doubles:
+    """Return the F1 of purity and accuracy that are divided by the memberships, which keeps it within 0 and 1.
+
+    `of_clusters` has each cluster's largest overlap with a class, and `of_classes` each class's with a cluster.
+    All four arguments may have a row for each resample.
+    """
+    return harmonic_mean(_pure_verbs(of_clusters) / memberships, of_classes.sum(axis=-1) / gold_memberships)
+
+
+def _pure_verbs(of_clusters: Doubles) -> Doubles:
+    """Return how many verbs are of their cluster's prevalent class. One that is alone in this does not count."""
+    return (of_clusters * (of_clusters > 1)).sum(axis=-1)
+
+
+def bcubed_f1(clusters: Membership, gold: Membership) -> float:
+    """Return the F1 of the verbs' mean B-Cubed precision and recall."""
+    precision, recall = bcubed_by_verb(clusters, gold).mean(axis=1)
+    return float(harmonic_mean(precision, recall))
+
+
+def bcubed_by_verb(clusters: Membership, gold: Membership) -> Doubles:
+    """Return extended B-Cubed (Amigó et al. 2009): a row of precisions and one of recalls, with a column a verb.
+
+    Every verb must be in some cluster and in some class.
+    """
     return _bcubed(np.ascontiguousarray(clusters.T), np.ascontiguousarray(gold.T))
 
 
 @compiled_sums
-def _bcubed(clusters: Membership, classes: Membership) -> NDArray[np.float64]:
-    """Of groups by verbs."""
-    verbs, one = clusters.shape[1], np.float32(1)
-    found, shared = np.empty((2, verbs)), np.empty((2, verbs), np.float32)
+def _bcubed(clusters: Membership, classes: Membership) -> Doubles:
+    """Return `bcubed_by_verb`, from matrices that are groups by verbs."""
+    verbs = clusters.shape[1]
+    one = np.float32(1)
+    found = np.empty((2, verbs))
+    shared = np.empty((2, verbs), np.float32)
     for verb in range(verbs):
         _count_shared(clusters, verb, shared[0])
         _count_shared(classes, verb, shared[1])
-        for side in range(2):
-            own, other, total, related = shared[side], shared[1 - side], 0.0, 0
+        for side in range(2):  # recall is precision with the clusters and the classes swapped
+            own, other = shared[side], shared[1 - side]
+            total, related = 0.0, 0
             for i in range(verbs):
                 total += min(own[i], other[i]) / max(own[i], one)
                 related += own[i] > 0
@@ -66,29 +120,9 @@ def _bcubed(clusters: Membership, classes: Membership) -> NDArray[np.float64]:
 
 @compiled_sums
 def _count_shared(groups: Membership, verb: int, shared: NDArray[np.float32]) -> None:
+    """Fill `shared` with the number of groups that each verb shares with this one."""
     shared[:] = 0
     for members in groups:
         if members[verb]:
             for i in range(len(shared)):
                 shared[i] += members[i]
-
-
-def bcubed_f1(clusters: Membership, gold: Membership) -> float:
-    return harmonic_mean(*bcubed_by_verb(clusters, gold).mean(axis=1).tolist())
-
-
-def scores(clusters: Membership, gold: Membership) -> Scores:
-    """Return all scores of a clustering, the two bounded ones first."""
-    found = paper_scores(clusters, gold)
-    return {"bounded_f1": found["bounded_f1"], "bcubed_f1": bcubed_f1(clusters, gold)} | found
-
-
-def chance(clusters: Membership, gold: Membership, seed: int) -> Scores:
-    """The mean scores once the verbs' sets of clusters are shuffled among the verbs."""
-    random = np.random.default_rng(seed)
-    shuffled = [scores(random.permutation(clusters), gold) for _ in range(_SHUFFLES)]
-    return {metric: float(np.mean([each[metric] for each in shuffled])) for metric in shuffled[0]}
-
-
-def harmonic_mean(a: float, b: float) -> float:
-    return 2 * a * b / (a + b) if a + b else 0.0

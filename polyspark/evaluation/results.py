@@ -1,45 +1,46 @@
-"""What every evaluation gives: rows of scores, and a paired comparison with the single-sense baseline."""
+"""What an evaluation task gives: rows of scores, and comparisons between models."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from polyspark.evaluation.bootstrap import Comparison
+from polyspark.store.records import Inventory
 
-RESAMPLES = 1000
-
-
-class Comparison(NamedTuple):
-    """On the items that both models cover: the baseline's score, and the gain over it with its 95% interval."""
-
-    baseline_mean: float
-    gain: float
-    gain_low: float
-    gain_high: float
+WHOLE_SET = "all"  # the subset that is all of a gold set
+GOLD_K = "gold"  # the `k_choice` of scores at the gold's number of classes
+TUNED_K = "tuned on gold"
 
 
 class Result(NamedTuple):
+    """One score of one model."""
+
     metric: str
     mean: float | None  # None where the model covers too little to be scored
     coverage: float
-    sd: float | None = None
+    sd: float | None = None  # over seeds
     chance: float | None = None
-    k: int | None = None
-    k_choice: str | None = None
+    k: int | None = None  # the number of classes, if the task forms any
+    k_choice: str | None = None  # why k was chosen
     comparison: Comparison | None = None
+    baseline: str | None = None  # what the comparison is with, if not the baseline of the other scores
 
 
-Score = Callable[[NDArray[np.intp]], float | None]
+class Scored(NamedTuple):
+    """All the scores of one model on one gold set, or on a subset of it."""
+
+    inventory: Inventory
+    gold: str
+    baseline: str  # what to call that with which the results are compared
+    results: Sequence[Result]
+    subset: str = WHOLE_SET
+    sweep: Sequence[Result] = ()  # at each number of classes that was tried
+    kept: Any = None  # whatever the task needs later to compare this model with others
 
 
-def paired_bootstrap(items: int, model: Score, baseline: Score, seed: int) -> Comparison | None:
-    """Both are scored on the same resamples of the items; a score that is undefined on one is None."""
-    random = np.random.default_rng(seed)
-    ours, theirs = model(np.arange(items)), baseline(np.arange(items))
-    if ours is None or theirs is None:
-        return None
-    resampled = (
-        (model(rows), baseline(rows)) for rows in (random.integers(items, size=items) for _ in range(RESAMPLES))
-    )
-    low, high = np.percentile([a - b for a, b in resampled if a is not None and b is not None], [2.5, 97.5])
-    return Comparison(theirs, ours - theirs, float(low), float(high))
+class ModelComparison(NamedTuple):
+    """One model's gain over another in one metric."""
+
+    ours: Scored
+    theirs: Scored
+    metric: str
+    comparison: Comparison

@@ -10,6 +10,8 @@ from polyspark.io.files import absolute
 
 @dataclass(frozen=True)
 class FileScores:
+    """The scores of a clustering in a file, with the verbs that only one of the two files holds."""
+
     scores: Scores
     chance: Scores
     verbs: int
@@ -18,13 +20,17 @@ class FileScores:
 
 
 def score_files(clusters_file: str, gold_file: str) -> FileScores:
-    """Only the verbs that both files hold are scored."""
+    """Score a file of clusters against a file of gold classes, on the verbs that both hold."""
     clusters, gold = read_classes(absolute(clusters_file)), read_classes(absolute(gold_file))
     clustered, known = set(clusters.verbs), set(gold.verbs)
     verbs = sorted(clustered & known)
     if not verbs:
         raise PolysparkError(f"{clusters_file} and {gold_file} have no verb in common")
-    pair = membership(verbs, clusters.classes), membership(verbs, gold.classes)
+    ours, truth = membership(verbs, clusters.classes), membership(verbs, gold.classes)
     return FileScores(
-        scores(*pair), chance(*pair, seed=0), len(verbs), sorted(known - clustered), sorted(clustered - known)
+        scores=scores(ours, truth),
+        chance=chance(ours, truth, seed=0),
+        verbs=len(verbs),
+        not_clustered=sorted(known - clustered),
+        not_in_gold=sorted(clustered - known),
     )

@@ -5,21 +5,24 @@ from dataclasses import dataclass
 
 from polyspark.config.settings import Targets
 from polyspark.errors import PolysparkError
-from polyspark.io.tables import read_rows
+from polyspark.io.tables import find_headers, read_cells
 from polyspark.languages.lemmas import normal_form
 
 _HEADINGS = ("lemma", "lemmas", "lemmata", "infinitive", "targets", "verb", "verbs", "verben", "noun", "nouns", "words")
+_HEADINGS_AMONG_OTHERS = ("word", "target")  # alone in their line, these two are verbs
 _TITLE_ROWS = 5
 
 
 @dataclass(frozen=True)
 class TargetChoice:
+    """The words that a run asks for, and how often one must occur to become a target."""
+
     words: tuple[str, ...] | None  # None: any verb
     min_count: int
     min_count_complex: int
 
     def pick(self, counts: Mapping[str, int], complex_verbs: Container[str]) -> dict[str, int]:
-        """The targets in order, with their counts."""
+        """Return the targets in order, with their counts."""
         found = {lemma: counts.get(lemma, 0) for lemma in self.words or sorted(counts)}
         return {
             lemma: count
@@ -29,6 +32,7 @@ class TargetChoice:
 
 
 def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]]) -> TargetChoice:
+    """Return the targets that the settings ask for. If they name neither words nor a count, the gold's are taken."""
     words = {normal_form(word) for listed in settings.words for word in listed.split(",")} - {""}
     if settings.file:
         words |= _read_list(settings.file, settings.pos)
@@ -39,7 +43,8 @@ def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]]) -
 
 
 def _read_list(location: str, pos: str) -> set[str]:
-    rows = _below_header(read_rows(location), pos)
+    """Return the words in a file that has one in each line, or all of them in a single line."""
+    rows = _words_column([list(map(normal_form, row)) for row in read_cells(location)], pos)
     words = set()
     for row in rows:
         cells = [cell for cell in row if any(map(str.isalpha, cell))]  # ranks and frequencies are no words
@@ -54,14 +59,19 @@ def _read_list(location: str, pos: str) -> set[str]:
     return words
 
 
-def _below_header(rows: list[list[str]], pos: str) -> list[list[str]]:
-    """Only the column that a header names, if there is one."""
-    for number, row in reversed(list(enumerate(rows[:-1][:_TITLE_ROWS]))):
-        if len(row) == 1 and pos == "noun" and not all(" " in title[0] for title in rows[:number]):
+def _words_column(rows: list[list[str]], pos: str) -> list[list[str]]:
+    """Return the column that a header gives to the words, without the header; all the rows if there is none."""
+    headings = {heading: heading for heading in (*_HEADINGS, *_HEADINGS_AMONG_OTHERS)}
+    # The lowest is tried first, as a title above it can be such a word too.
+    for header in reversed(find_headers(rows[:-1], headings, _TITLE_ROWS)):
+        is_alone = len(header.cells) == 1
+        follows_only_titles = all(" " in row[0] for row in rows[: header.number])
+        if is_alone and pos == "noun" and not follows_only_titles:
             continue  # in a list of nouns, `verb` may be one of them
-        names = (*_HEADINGS, "word", "target") if len(row) > 1 else _HEADINGS  # alone, those two are verbs
-        for name in filter(row.__contains__, names):
-            column = [each[row.index(name) :][:1] for each in rows]
-            if column.count([name]) == 1:  # else the column gives each word's part of speech
-                return column[number + 1 :]
+        for heading, [position, *_] in header.columns.items():
+            if is_alone and heading in _HEADINGS_AMONG_OTHERS:
+                continue
+            column = [row[position : position + 1] for row in rows]
+            if column.count([heading]) == 1:  # else the column gives each word's part of speech
+                return column[header.number + 1 :]
     return rows

@@ -3,11 +3,11 @@ import pytest
 from scipy.stats import spearmanr
 
 from polyspark import PolysparkError
+from polyspark.clustering.fuzzy import FUZZINESS, fuzzy_c_means
 from polyspark.config.settings import GoldTable, PairTable
-from polyspark.evaluation.fuzzy import FUZZINESS, fuzzy_c_means
+from polyspark.evaluation.bootstrap import paired_bootstrap
 from polyspark.evaluation.gold.labelled import read_labelled
 from polyspark.evaluation.gold.pairs import RatedPairs, read_pairs
-from polyspark.evaluation.results import paired_bootstrap
 from polyspark.evaluation.tasks.similarity import score_similarities
 
 from corpora import conllu

@@ -5,20 +5,23 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from polyspark.errors import PolysparkError
-from polyspark.io.tables import read_rows
+from polyspark.io.tables import Header, find_headers, read_cells
+from polyspark.languages.lemmas import normal_form
 
 # Not just any word may stand before `verbs`, as `motion verbs` is the name of a class.
-_VERB_HEADING = re.compile(
+_VERB_HEADING = (
     r"((english|german|target|base|member|class|verb|list of)[ _-])?"
     r"(verb(s|en)?|lemma(s|ta)?|words?|w[oö]rt(er)?|members?|items?|infinitive?s?|predicates?|nouns?)[ _]?(\d*|list)"
 )
-_CLASS_HEADING = re.compile(
+_CLASS_HEADING = (
     r".*(class(es)?|klassen?|clusters?|groups?|gruppen?|categor(y|ies)|kategorien?|frames?|types?|fields?|gold)"
     r"[ _-]?(id|label|name|no\.?|nr\.?|number)?"
 )
-_ID_HEADING = re.compile(r"(id|label|name|no\.?|nr\.?|number)?")
+_ID_HEADING = r"(id|label|name|no\.?|nr\.?|number)?"
+_HEADINGS = {"verbs": _VERB_HEADING, "class": _CLASS_HEADING, "id": _ID_HEADING}
 _TITLE_WORD = re.compile(r"[ck]las|cluster|group|gruppe|categor|verb|lemma|gold|\b(id|nr)\b")
 _TITLE_ROWS = 5
+_CLASS_AND_VERB = re.compile(r"[^\d,:]+[,:] ?\w|\d+,\w")  # in one cell, as in `motion: run`
 _LIST_MARK = re.compile(r"[,;|/]")
 # With one of these, several words in a cell are one verb: `give up`, `sich freuen`.
 _PARTICLES = {
@@ -40,22 +43,24 @@ class VerbClasses:
 
     @property
     def verbs(self) -> list[str]:
+        """The verbs that are in any class."""
         return sorted({verb for members in self.classes for verb in members})
 
 
 def read_classes(location: str, name: str | None = None) -> VerbClasses:
     """Read a table with a class a line, or with a line for each verb of a class. Equal ids are one class."""
     # A row of one cell is a title or an empty class.
-    table = [row for row in read_rows(location, spaces_separate=True) if len(row) > 1]
+    table = [list(map(normal_form, row)) for row in read_cells(location, spaces_separate=True) if len(row) > 1]
     rows = _by_header(table)
     if rows is None:
         rows = _without_header(table, location)
     classes: dict[str, set[str]] = {}
     for label, verbs in _with_lists_split(rows, location):
-        if odd := [verb for verb in verbs if not any(map(str.isalpha, verb))]:
+        not_words = [verb for verb in verbs if not any(map(str.isalpha, verb))]
+        if not_words:
             raise PolysparkError(
                 f"{location}: each line must hold a class's id and then its verbs, "
-                f"but the line that starts with {label!r} has {odd[0]!r}"
+                f"but the line that starts with {label!r} has {not_words[0]!r}"
             )
         if not label:
             raise PolysparkError(f"{location}: the line with {verbs[0]!r} has no class id")
@@ -67,20 +72,30 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
 
 def _by_header(table: list[list[str]]) -> list[Row] | None:
     """Return the rows below a header that names the columns of class and verbs, in any order; None without one."""
-    for number, header in enumerate(table[:_TITLE_ROWS]):
-        of_verbs = [column for column, heading in enumerate(header) if _VERB_HEADING.fullmatch(heading)]
-        others = [column for column in range(len(header)) if column not in of_verbs]
-        of_classes = [column for column in others if _CLASS_HEADING.fullmatch(header[column])]
-        of_classes = of_classes or [column for column in others if _ID_HEADING.fullmatch(header[column])]
-        if not of_verbs or not (of_classes or (of_verbs == [0] and len(header) == 2)):
+    for header in find_headers(table, _HEADINGS, _TITLE_ROWS):
+        class_column = _class_column(header)
+        if class_column is None:
             continue
-        # In a class such as `naming, label, word`, verbs only look like headings.
-        if not all(_CLASS_HEADING.fullmatch(each) or _ID_HEADING.fullmatch(each) for each in header[: of_verbs[0]]):
-            continue
-        class_column = (of_classes or others)[0]
-        rows = [row for cells in table[number + 1 :] for row in _rows_of(cells, header, class_column, of_verbs)]
-        return _with_labels_split(rows) if of_verbs[0] < class_column else rows
+        verb_columns = header.columns["verbs"]
+        lines = table[header.number + 1 :]
+        rows = [row for cells in lines for row in _rows_of(cells, header.cells, class_column, verb_columns)]
+        return _with_labels_split(rows) if verb_columns[0] < class_column else rows
     return None
+
+
+def _class_column(header: Header) -> int | None:
+    """Return the column that holds the classes, or None if the row does not head verbs and classes after all."""
+    of_verbs, of_classes, of_ids = (header.columns.get(role, []) for role in ("verbs", "class", "id"))
+    if not of_verbs:
+        return None
+    # In a class such as `naming, label, word`, verbs only look like headings.
+    if any(column not in of_classes + of_ids for column in range(of_verbs[0])):
+        return None
+    candidates = [column for column in of_classes + of_ids if column not in of_verbs]
+    if candidates:
+        return candidates[0]
+    is_verb_and_one_more = of_verbs == [0] and len(header.cells) == 2
+    return 1 if is_verb_and_one_more else None
 
 
 def _rows_of(cells: list[str], header: list[str], class_column: int, verb_columns: list[int]) -> list[Row]:
@@ -107,14 +122,15 @@ def _with_labels_split(rows: list[Row]) -> list[Row]:
 def _without_header(table: list[list[str]], location: str) -> list[Row]:
     """Take the first column for the ids, unless the table itself speaks against that."""
     numbered = [row[0].isdecimal() for row in table]
-    first = numbered.index(True) if 2 * sum(numbered) > len(table) else 0
+    mostly_numbered = 2 * sum(numbered) > len(table)
+    first = numbered.index(True) if mostly_numbered else 0
     for row in table[:first]:
         if not _TITLE_WORD.search(" ".join(row)):
             raise PolysparkError(
                 f"{location}: the classes are numbered, but the line {row[:4]} is not; "
                 "number it, or start it with '# ' if it is a title"
             )
-    if table and all(re.match(r"[^\d,:]+[,:] ?\w|\d+,\w", row[0]) for row in table):
+    if table and all(_CLASS_AND_VERB.match(row[0]) for row in table):
         raise PolysparkError(
             f"{location}: {table[0][0]!r} looks like a class and its first verb; "
             "separate them by a tab or a semicolon, and the verbs by commas"
@@ -132,8 +148,8 @@ def _with_lists_split(rows: list[Row], location: str) -> list[Row]:
     """Return the rows with a verb in each cell, where a cell held a list of them."""
     split = [(label, [verb for cell in cells for verb in _items(cell)]) for label, cells in rows]
     split = [(label, verbs) for label, verbs in split if verbs]
-    has_other_lists = len(dict(split)) < len(split) or any(len(verbs) > 1 for _, verbs in split)
-    if has_other_lists:
+    labels_repeat = len(dict(split)) < len(split)
+    if labels_repeat or any(len(verbs) > 1 for _, verbs in split):
         return split
     # Each class has a single cell, so spaces are all that can separate its verbs.
     spaced = [(label, cell.split()) for label, [cell] in split]

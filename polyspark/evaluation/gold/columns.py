@@ -6,11 +6,13 @@ from collections.abc import Mapping
 
 from polyspark.config.settings import GoldTable
 from polyspark.errors import PolysparkError
+from polyspark.io.tables import find_headers
 
 _TITLE_ROWS = 10
 
 
 def to_number(cell: str) -> float | None:
+    """Return the finite number in a cell, which may have a decimal comma; None if it holds anything else."""
     try:
         number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
@@ -18,32 +20,44 @@ def to_number(cell: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
+def is_number(cell: str) -> bool:
+    """Return whether a cell holds a finite number."""
+    return to_number(cell) is not None
+
+
 def find_columns(table: GoldTable, rows: list[list[str]], roles: Mapping[str, str]) -> tuple[dict[str, int], int]:
-    """The position of each role that was found, and the number of the first row below the header (0 without one).
+    """Return the column of each role that was found, and the number of the first row below the header (0 if none).
 
     `roles` gives a regular expression for each role's usual headings, written without spaces.
     """
-    named = [name for name in table.columns or () if isinstance(table.columns, dict) and name not in roles]
-    if named:
-        raise PolysparkError(f"{table.path}: columns names {named[0]!r}, but the roles are {list(roles)}")
     given = table.columns if isinstance(table.columns, dict) else {}
-    patterns = {role: re.escape(_squeezed(given[role])) if role in given else usual for role, usual in roles.items()}
-    found: dict[str, int] = {}
-    start = 0
-    for number, row in enumerate(rows[:_TITLE_ROWS]):
-        headings = [_squeezed(cell) for cell in row]
-        matches = {
-            role: next(i for i, heading in enumerate(headings) if re.fullmatch(pattern, heading))
-            for role, pattern in patterns.items()
-            if any(re.fullmatch(pattern, heading) for heading in headings)
-        }
-        if len(matches) > max(len(found), 1) and all(to_number(cell) is None for cell in row):
-            found, start = matches, number + 1
-    if absent := [heading for role, heading in given.items() if role not in found]:
-        raise PolysparkError(f"{table.path}: no column is headed {absent[0]!r}; the first row is {rows[:1]}")
+    headings = dict(roles)
+    for role, heading in given.items():
+        if role not in roles:
+            raise PolysparkError(f"{table.path}: columns names {role!r}, but the roles are {list(roles)}")
+        headings[role] = re.escape(_squeezed(heading))
+
+    columns, start = _best_header(rows, headings)
+    for role, heading in given.items():
+        if role not in columns:
+            raise PolysparkError(f"{table.path}: no column is headed {heading!r}; the first row is {rows[:1]}")
     if isinstance(table.columns, list):
-        found = {name.lower(): i for i, name in enumerate(table.columns) if name.lower() in roles}
-    return found, start
+        columns = {name.lower(): column for column, name in enumerate(table.columns) if name.lower() in roles}
+    return columns, start
+
+
+def _best_header(rows: list[list[str]], headings: Mapping[str, str]) -> tuple[dict[str, int], int]:
+    """Return the columns and the end of the row that heads the most roles. It needs two, and must hold no number."""
+    squeezed = [list(map(_squeezed, row)) for row in rows[:_TITLE_ROWS]]
+    headers = [
+        header
+        for header in find_headers(squeezed, headings, _TITLE_ROWS)
+        if len(header.columns) > 1 and not any(map(is_number, rows[header.number]))
+    ]
+    if not headers:
+        return {}, 0
+    best = max(headers, key=lambda header: len(header.columns))
+    return {role: columns[0] for role, columns in best.columns.items()}, best.number + 1
 
 
 def _squeezed(heading: str) -> str:

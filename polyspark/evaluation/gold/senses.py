@@ -1,6 +1,7 @@
 """Reads gold senses: from a sense-tagged CoNLL-U corpus, or from a SemEval-style key."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -24,12 +25,13 @@ from polyspark.sampling.occurrences import OccurrenceFinder
 from polyspark.store.skipped import Skipped
 
 GOLD_CORPUS = "gold senses"
+_TAG_TO_MISC = 6  # how many columns of CoNLL-U the last one lies after the tag's
 _KEY_POS = {"v": "verb", "n": "noun", "j": "adj", "a": "adj", "r": "adv"}
 
 
 @dataclass(frozen=True)
 class TaggedCorpus:
-    """It is read only when it is needed, as it can be large; its files' keys stand for it."""
+    """A sense-tagged corpus as a gold set. It can be large, so it is read only when needed; `keys` stand for it."""
 
     name: str
     attribute: str
@@ -42,64 +44,81 @@ class TaggedCorpus:
     @cached_property
     def uses(self) -> pa.Table:
         """The tagged uses of verbs with enough of them, as contexts with a `gold` sense, by lemma and id."""
-        finder, prefix, tables = OccurrenceFinder(None, self.seed), f"{self.attribute}=".encode(), []
+        tagged = list(self._tagged_uses())
+        counts = Counter(lemma for table in tagged for lemma in table["lemma"].to_pylist())
+        with_enough = [lemma for lemma, count in counts.items() if count >= self.min_uses]
+        if not with_enough:
+            raise PolysparkError(
+                f"{self.name}: no {self.files[0].pos} has {self.attribute}= in the last column {self.min_uses} times "
+                "or more; check attribute and min_uses"
+            )
+        uses = pa.concat_tables(tagged).filter(pc.field("lemma").isin(with_enough))
+        return uses.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
+
+    @property
+    def words(self) -> list[str]:
+        """The lemmas that have enough tagged uses."""
+        return self.uses["lemma"].unique().to_pylist()
+
+    def _tagged_uses(self) -> Iterator[pa.Table]:
+        """Yield the uses that have a gold sense, a block of the corpus at a time."""
+        finder = OccurrenceFinder(None, self.seed)
+        prefix = f"{self.attribute}=".encode()
         with OpenFile() as open_file:
             for split in split_files(self.files):
                 for block in SplitReader(split, open_file, Skipped()):
                     source = block.data.tobytes()
                     for tokens, candidates in finder.candidates(block, split, Skipped()):
-                        tags = [_tag(source, at, prefix) for at in block.tokens[tokens, TAG].tolist()]
-                        tables.append(with_word_lists(candidates).append_column("gold", pa.array(tags, pa.string())))
-        tagged = [table.filter(table["gold"].is_valid()) for table in tables]
-        counts = Counter(lemma for table in tagged for lemma in table["lemma"].to_pylist())
-        if not (enough := [lemma for lemma, count in counts.items() if count >= self.min_uses]):
-            raise PolysparkError(
-                f"{self.name}: no {self.files[0].pos} has {self.attribute}= in the last column {self.min_uses} times "
-                "or more; check attribute and min_uses"
-            )
-        uses = pa.concat_tables(tagged).filter(pc.field("lemma").isin(enough))
-        return uses.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
-
-    @property
-    def words(self) -> list[str]:
-        return self.uses["lemma"].unique().to_pylist()
+                        tag_starts = block.tokens[tokens, TAG].tolist()
+                        senses = pa.array([_gold_sense(source, start, prefix) for start in tag_starts], pa.string())
+                        yield with_word_lists(candidates).append_column("gold", senses).filter(senses.is_valid())
 
 
 @dataclass(frozen=True)
 class SenseKey:
+    """A gold set that gives senses to instances in the run's own corpora, as SemEval's keys do."""
+
     name: str
     min_uses: int
     senses: dict[str, dict[str, str]]  # by lemma and instance, which is a document or a context's id
 
     @property
     def words(self) -> list[str]:
+        """The lemmas that have enough instances."""
         return [lemma for lemma, instances in self.senses.items() if len(instances) >= self.min_uses]
 
 
 def read_gold_senses(gold: SenseGold, name: str, config: Config) -> TaggedCorpus | SenseKey:
+    """Read a key, or list the files of a tagged corpus. A folder, a pattern or a CoNLL-U file is a corpus."""
     path = without_credentials(gold.path).lower()
     is_corpus = "*" in path or any(suffix in path for suffix in CONLLU.suffixes)
     if not is_corpus and stat(gold.path).is_file:
         return SenseKey(name, gold.min_uses, _read_key(gold.path, config.targets.pos))
     corpus = Corpus(name=GOLD_CORPUS, path=gold.path, format="conllu")
     files, _ = list_files(config.model_copy(update={"corpora": [corpus]}))
-    sampled = {file.identity for file in list_files(config)[0]}
-    keys, in_corpora = tuple(file.key for file in files), all(file.identity in sampled for file in files)
+    files_of_run, _ = list_files(config)
+    in_corpora = {file.identity for file in files} <= {file.identity for file in files_of_run}
+    keys = tuple(file.key for file in files)
     return TaggedCorpus(name, gold.attribute, gold.min_uses, keys, files, config.seed, in_corpora)
 
 
-def _tag(source: bytes, tag_start: int, prefix: bytes) -> str | None:
-    """Of several senses, joined by semicolons, the first."""
-    misc = source[tag_start : source.index(b"\n", tag_start)].split(b"\t")[6].strip()
-    value = next((item.removeprefix(prefix) for item in misc.split(b"|") if item.startswith(prefix)), b"")
-    return value.partition(b";")[0].decode() or None
+def _gold_sense(source: bytes, tag_start: int, prefix: bytes) -> str | None:
+    """Return the sense in the last column of a token's line, if any. Of several, joined by semicolons, the first."""
+    rest_of_line = source[tag_start : source.index(b"\n", tag_start)]
+    misc = rest_of_line.split(b"\t")[_TAG_TO_MISC].strip()
+    for item in misc.split(b"|"):
+        if item.startswith(prefix):
+            first_sense = item.removeprefix(prefix).partition(b";")[0]
+            return first_sense.decode() or None
+    return None
 
 
 def _read_key(location: str, pos: str) -> dict[str, dict[str, str]]:
-    """Lines such as `add.v add.v.1 sense1/4 sense2/2`; the heaviest sense counts."""
+    """Return the senses by lemma and instance, from lines such as `add.v add.v.1 sense1/4 sense2/2`."""
     senses: dict[str, dict[str, str]] = {}
     for number, line in enumerate(read_lines(location), 1):
-        if not (fields := line.partition("!!")[0].split()) or fields[0].startswith("#"):
+        fields = line.partition("!!")[0].split()  # `!!` starts a remark
+        if not fields or fields[0].startswith("#"):
             continue
         if len(fields) < 3:
             raise PolysparkError(
@@ -107,13 +126,23 @@ def _read_key(location: str, pos: str) -> dict[str, dict[str, str]]:
                 "a sense-tagged corpus must be named *.conllu"
             )
         word, instance, *labels = fields
-        lemma, dot, mark = word.rpartition(".")
-        if not dot or mark.lower() not in _KEY_POS:
-            lemma = word
-        elif _KEY_POS[mark.lower()] != pos:
-            continue
-        heaviest = max(labels, key=lambda label: to_number(label.partition("/")[2]) or 0)
-        senses.setdefault(normal_form(lemma), {})[instance] = heaviest.partition("/")[0]
+        lemma, marked_pos = _lemma_and_pos(word)
+        if marked_pos in (None, pos):
+            senses.setdefault(normal_form(lemma), {})[instance] = _heaviest_sense(labels)
     if not senses:
         raise PolysparkError(f"{location}: the key holds no {pos}")
     return senses
+
+
+def _lemma_and_pos(word: str) -> tuple[str, str | None]:
+    """Split a word such as `add.v`. One without such a mark has no part of speech."""
+    lemma, dot, mark = word.rpartition(".")
+    if dot and mark.lower() in _KEY_POS:
+        return lemma, _KEY_POS[mark.lower()]
+    return word, None
+
+
+def _heaviest_sense(labels: list[str]) -> str:
+    """Return the sense with the largest weight, of labels such as `sense1/4`; without weights, the first."""
+    heaviest = max(labels, key=lambda label: to_number(label.partition("/")[2]) or 0)
+    return heaviest.partition("/")[0]

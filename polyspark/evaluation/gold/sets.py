@@ -2,63 +2,46 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from polyspark.config.settings import Config
-from polyspark.errors import PolysparkError, without_credentials
-from polyspark.evaluation.gold.classes import VerbClasses, read_classes
-from polyspark.evaluation.gold.labelled import LabelledUses, read_labelled
-from polyspark.evaluation.gold.pairs import LEAST_PAIRS, RatedPairs, read_pairs
-from polyspark.evaluation.gold.senses import SenseKey, TaggedCorpus, read_gold_senses
-from polyspark.languages.lemmas import normal_form
+from polyspark.errors import without_credentials
+from polyspark.evaluation.tasks.base import Task
+from polyspark.evaluation.tasks.table import TASKS, task_class
 
 
 @dataclass(frozen=True)
 class GoldSets:
-    classes: list[VerbClasses]
-    similarity: list[RatedPairs]
-    compositionality: list[RatedPairs]
-    nonliteral: list[LabelledUses]
-    senses: list[TaggedCorpus | SenseKey]
+    """Every evaluation task by its name, each with the gold sets that the run has for it."""
+
+    tasks: dict[str, Task[Any]]
 
     def words(self) -> set[str]:
-        others: list[RatedPairs | LabelledUses | TaggedCorpus | SenseKey]
-        others = [*self.similarity, *self.compositionality, *self.nonliteral, *self.senses]
-        return {verb for gold in self.classes for verb in gold.verbs} | {word for gold in others for word in gold.words}
+        """Return the lemmas of all the gold sets."""
+        return {word for task in self.tasks.values() for word in task.words()}
 
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
-        """Both hold lemmas: the targets that occur, and all that will have a vector."""
-        verb_sets = [(gold.name, gold.verbs) for gold in self.classes] + [(g.name, g.words) for g in self.nonliteral]
-        for name, verbs in verb_sets:
-            if set(verbs).isdisjoint(targets):
-                raise PolysparkError(
-                    f"{name}: none of its verbs ({', '.join(verbs[:5])}, …) is a target that occurs in the corpora"
-                )
-        for gold in [*self.similarity, *self.compositionality]:
-            covered = sum(normal_form(a) in vocabulary and normal_form(b) in vocabulary for a, b, _ in gold.pairs)
-            if covered < LEAST_PAIRS:
-                raise PolysparkError(
-                    f"{gold.name}: only {covered} of its pairs ({', '.join(gold.pairs[0][:2])}; …) "
-                    f"have both words in the vocabulary, and a correlation needs {LEAST_PAIRS}"
-                )
+        """Refuse a gold set that has too few of the targets that occur, or of the lemmas that will have a vector."""
+        for task in self.tasks.values():
+            task.check_coverage(targets, vocabulary)
 
 
 def read_gold_sets(config: Config) -> GoldSets:
-    settings = config.evaluate
-    tables = [*settings.similarity, *settings.compositionality, *settings.nonliteral, *settings.senses]
-    names = _short_names([*settings.classes, *(table.path for table in tables)])
-    return GoldSets(
-        [read_classes(path, names[path]) for path in settings.classes],
-        [read_pairs(table, names[table.path]) for table in settings.similarity],
-        [read_pairs(table, names[table.path], particle_verbs=True) for table in settings.compositionality],
-        [read_labelled(table, names[table.path]) for table in settings.nonliteral],
-        [read_gold_senses(gold, names[gold.path], config) for gold in settings.senses],
-    )
+    """Read all the gold sets that a config names."""
+    files = {name: task_class(name).gold_files(config.evaluate) for name in TASKS}
+    short_names = _short_names([file.path for of_task in files.values() for file in of_task])
+    tasks = {}
+    for name, of_task in files.items():
+        task = task_class(name)
+        tasks[name] = task([task.read_gold(file, short_names[file.path], config) for file in of_task])
+    return GoldSets(tasks)
 
 
 def _short_names(locations: Sequence[str]) -> dict[str, str]:
-    """The shortest ends of the paths that tell them apart."""
-    paths = {location: without_credentials(location).rstrip("/").split("/") for location in locations}
+    """Return a name for each location: the shortest ends of the paths that tell them apart."""
+    paths = {location: tuple(without_credentials(location).rstrip("/").split("/")) for location in locations}
+    distinct = set(paths.values())
     length = 1
-    while len({tuple(path[-length:]) for path in paths.values()}) < len({tuple(path) for path in paths.values()}):
+    while len({path[-length:] for path in distinct}) < len(distinct):
         length += 1
     return {location: "/".join(path[-length:]) for location, path in paths.items()}

@@ -1,1 +1,1 @@
-"""The ways to score a model against gold data, a file for each."""
+"""The ways to score a model against gold data: one interface, one table, and a file for each task."""

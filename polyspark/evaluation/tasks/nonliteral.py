@@ -1,80 +1,111 @@
 """Telling literal from non-literal uses: naive Bayes on the sentence's words, the verb, and the verb's sense."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
+from typing_extensions import override
 
-from polyspark.clustering.kmeans import unit_length
-from polyspark.evaluation.gold.labelled import FOLDS, LabelledUse, LabelledUses
-from polyspark.evaluation.results import Result, paired_bootstrap
-from polyspark.senses.lexicon import Lexicon
+from polyspark.config.settings import Config, Evaluate, GoldTable
+from polyspark.evaluation.bootstrap import paired_bootstrap
+from polyspark.evaluation.metrics import harmonic_mean
+from polyspark.evaluation.results import Result, Scored
+from polyspark.evaluation.tasks.base import Task, require_a_target
 
-METRICS = ("precision", "recall", "f1")
+if TYPE_CHECKING:
+    from polyspark.evaluation.candidate import Candidate
+    from polyspark.evaluation.gold.labelled import LabelledUses
+    from polyspark.store.skipped import Skipped
 
-Flags = NDArray[np.bool_]
+_METRICS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
-
-def as_contexts(uses: Sequence[LabelledUse]) -> pa.Table:
-    ends = [len(" ".join(use.forms[: use.position + 1])) for use in uses]
-    starts = [end - len(use.forms[use.position]) for use, end in zip(uses, ends, strict=True)]
-    texts = [" ".join(use.forms) for use in uses]
-    return pa.table({"lemma": [use.verb for use in uses], "text": texts, "start": starts, "end": ends})
-
-
-def pick_by_word_vectors(lexicon: Lexicon, uses: Sequence[LabelledUse]) -> list[int]:
-    """Paper 2's rule: the sense nearest to the mean of the sentence's other words."""
-    entries = lexicon.entries({lemma for use in uses for lemma in use.lemmas})
-    commonest = {
-        lemma: max(found.values(), key=lambda entry: entry.frequency) for lemma, found in entries.items() if found
-    }
-    words = {lemma: entry.shares @ entry.vectors for lemma, entry in commonest.items()}
-
-    def pick(use: LabelledUse) -> int:
-        senses = lexicon.vectors[lexicon.rows(use.verb)]
-        context = [words[lemma] for i, lemma in enumerate(use.lemmas) if i != use.position and lemma in words]
-        return int(np.argmax(unit_length(senses) @ np.mean(context, axis=0))) if context else 0
-
-    return list(map(pick, uses))
+Flags = NDArray[np.bool_]  # whether each use is non-literal
 
 
-def predict_nonliteral(gold: LabelledUses, senses: Sequence[int], seed: int) -> Flags:
-    """Each use by a classifier that has not seen its fold. The folds depend on the seed alone."""
-    from sklearn.feature_extraction.text import CountVectorizer  # slow to import, and seldom needed
+class NonLiteral(Task["LabelledUses"]):
+    """The task of finding the non-literal uses of verbs, beside a classifier that knows one sense of each."""
+
+    metric_names: ClassVar[Mapping[str, str]] = _METRICS
+    compared_metric = "f1"
+    caption = "beside chance"
+
+    @staticmethod
+    @override
+    def gold_files(settings: Evaluate) -> Sequence[GoldTable]:
+        return settings.nonliteral
+
+    @staticmethod
+    @override
+    def read_gold(file: GoldTable, name: str, config: Config) -> LabelledUses:
+        from polyspark.evaluation.gold.labelled import read_labelled
+
+        return read_labelled(file, name)
+
+    @override
+    def words(self) -> Iterable[str]:
+        return [word for gold in self.golds for word in gold.words]
+
+    @override
+    def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
+        for gold in self.golds:
+            require_a_target(gold.name, gold.words, targets)
+
+    @override
+    def score(self, model: Candidate) -> Iterator[Scored]:
+        seed = model.config.seed
+        for gold in self.golds:
+            one_sense = model.once(("one sense", gold.name), partial(_predict, gold, [0] * len(gold.uses), seed))
+            senses = model.uses.senses_of_labelled(model.lexicon, gold)
+            predicted = _predict(gold, senses.tolist(), seed) if np.any(senses) else one_sense
+            truth = np.array([use.nonliteral for use in gold.uses])
+            coverage = float(np.mean([use.verb in model.inventory.verbs for use in gold.uses]))
+            results = _score_predictions(truth, predicted, one_sense, coverage, seed)
+            yield Scored(model.inventory, gold.name, "one sense", results)
+
+    @override
+    def note_skipped(self, skipped: Skipped) -> None:
+        for gold in self.golds:
+            skipped.add("labelled sentences that are undecided", gold.undecided, gold.name)
+
+
+def _predict(gold: LabelledUses, senses: Sequence[int], seed: int) -> Flags:
+    """Label each use by a classifier that has not seen its fold. The folds depend on the seed alone."""
+    from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
     from sklearn.naive_bayes import MultinomialNB
 
+    from polyspark.evaluation.gold.labelled import FOLDS
+
     # The spaces keep the verb and its sense apart from every word.
-    documents = [[*use.lemmas, f" {use.verb}", f" {use.verb} {n}"] for use, n in zip(gold.uses, senses, strict=True)]
+    documents = [
+        [*use.lemmas, f" {use.verb}", f" {use.verb} {sense}"] for use, sense in zip(gold.uses, senses, strict=True)
+    ]
     features = CountVectorizer(analyzer=list).fit_transform(documents)
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
     return cross_val_predict(MultinomialNB(), features, [use.nonliteral for use in gold.uses], cv=folds)
 
 
-def score_nonliteral(
-    gold: LabelledUses, lexicon: Lexicon, predicted: Flags, baseline: Flags, seed: int
-) -> list[Result]:
-    """Of the non-literal class, on all uses; a verb that the model lacks has one sense."""
-    truth = np.array([use.nonliteral for use in gold.uses])
-    coverage = float(np.mean([use.verb in lexicon.inventory.verbs for use in gold.uses]))
-
-    def score(metric: str, guesses: Flags, rows: NDArray[np.intp]) -> float:
-        right, guessed = truth[rows], guesses[rows]
-        denominator = {"precision": guessed.sum(), "recall": right.sum(), "f1": (guessed.sum() + right.sum()) / 2}[
-            metric
-        ]
-        return float(np.sum(right & guessed) / denominator) if denominator else 0.0
-
+def _score_predictions(truth: Flags, predicted: Flags, baseline: Flags, coverage: float, seed: int) -> list[Result]:
+    """Return the scores of the non-literal class, on all uses."""
     # What the same guesses score, on average, when they are shuffled among the uses.
-    p, r = float(truth.mean()), float(predicted.mean())
-    chances = {"precision": p, "recall": r, "f1": 2 * p * r / (p + r)}
+    chance = {"precision": float(truth.mean()), "recall": float(predicted.mean())}
+    chance["f1"] = float(harmonic_mean(chance["precision"], chance["recall"]))
     results = []
-    for metric in METRICS:
-        ours, theirs = partial(score, metric, predicted), partial(score, metric, baseline)
+    for metric in _METRICS:
+        ours = partial(_score_of_rows, metric, truth, predicted)
+        theirs = partial(_score_of_rows, metric, truth, baseline)
         comparison = paired_bootstrap(len(truth), ours, theirs, seed)
-        results.append(
-            Result(metric, ours(np.arange(len(truth))), coverage, chance=chances[metric], comparison=comparison)
-        )
+        on_all_uses = ours(np.arange(len(truth)))
+        results.append(Result(metric, on_all_uses, coverage, chance=chance[metric], comparison=comparison))
     return results
+
+
+def _score_of_rows(metric: str, truth: Flags, predicted: Flags, rows: NDArray[np.intp]) -> float:
+    truth, predicted = truth[rows], predicted[rows]
+    in_gold, guessed = truth.sum(), predicted.sum()
+    out_of = {"precision": guessed, "recall": in_gold, "f1": (guessed + in_gold) / 2}[metric]
+    return float(np.sum(truth & predicted) / out_of) if out_of else 0.0
