@@ -4,12 +4,16 @@ from enum import StrEnum
 
 
 class Table(StrEnum):
+    """A table that can be exported."""
+
     SENSES = "senses"
     CLASSES = "classes"
     CONCORDANCES = "concordances"
 
 
 class Format(StrEnum):
+    """A format that tables can be exported in."""
+
     CSV = "csv"
     JSONL = "jsonl"
     WORD2VEC = "word2vec"

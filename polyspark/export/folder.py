@@ -4,15 +4,15 @@ import os
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from polyspark.errors import PolysparkError
 from polyspark.export.choices import Format, Table
 from polyspark.export.formats import WRITERS, Writer
-from polyspark.export.tables import classes, concordances, senses
+from polyspark.export.tables import Rows, classes, concordances, senses
 from polyspark.io.files import named_errors
 from polyspark.io.whole_files import drafted, local_folder
-from polyspark.progress import Progress, silent
+from polyspark.progress import Advance, Progress, silent
 from polyspark.run import Run
 from polyspark.store.records import Inventory
 
@@ -21,8 +21,10 @@ _SPREADSHEET_ROWS = 1_048_575  # Excel's and LibreOffice's, less the header
 
 
 class Export(NamedTuple):
+    """What an export has written, and what its user should know."""
+
     inventory: Inventory
-    rows: dict[Path, int]
+    rows: dict[Path, int]  # in each file
     notes: list[str]
 
 
@@ -37,15 +39,17 @@ def export_run(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Export:
-    """By default every table that the run has, in every format that can hold it."""
+    """Write one model's tables into a folder: by default all that the run has, in every format that can hold them."""
     inventory = run.inventory(model, layer)
     folder = local_folder(_default_output(run, inventory) if output is None else output)
     files = {table: _files(folder, table, formats) for table in tables or Table}
-    if unfit := [table for table in tables if not files[table]]:
-        raise PolysparkError(f"word2vec files hold only senses; export {unfit[0]} as csv or jsonl")
+    for table in tables:
+        if not files[table]:
+            raise PolysparkError(f"word2vec files hold only senses; export {table} as csv or jsonl")
 
     notes = []
-    if not tables and files[Table.CLASSES] and not _has_classes(run, inventory):
+    classes_by_default = not tables and bool(files[Table.CLASSES])
+    if classes_by_default and not _has_classes(run, inventory):
         notes.append(f"No classes: `polyspark evaluate` has not formed them for {inventory.model}.")
         del files[Table.CLASSES]
     sources = {table: _READERS[table](run, inventory) for table in files if files[table]}
@@ -56,18 +60,23 @@ def export_run(
         streams = {path: drafts.enter_context(drafted(path)) for path in rows}
         for table, source in sources.items():
             advance = progress(f"Exporting {table}", source.total, "rows")
-            for number, part in enumerate(source.parts):
-                for path, writer in files[table].items():
-                    with named_errors(str(path)):
-                        if number == 0:
-                            streams[path].write(writer.header(part.schema, source.total))
-                        writer.write(part, streams[path])
-                advance(len(part))
+            _write_table(source, files[table], streams, advance)
         _check_vacant(rows, overwrite)  # a long export gives a file time to appear
 
     too_long = [path.name for path, count in rows.items() if path.suffix == ".csv" and count > _SPREADSHEET_ROWS]
     notes += [f"A spreadsheet shows only the first {_SPREADSHEET_ROWS:,} rows of {name}." for name in too_long]
     return Export(inventory, rows, notes)
+
+
+def _write_table(source: Rows, writers: dict[Path, Writer], streams: dict[Path, BinaryIO], advance: Advance) -> None:
+    """Write a table into all its files at once, so that it is read only once."""
+    for number, part in enumerate(source.parts):
+        for path, writer in writers.items():
+            with named_errors(str(path)):
+                if number == 0:
+                    streams[path].write(writer.header(part.schema, source.total))
+                writer.write(part, streams[path])
+        advance(len(part))
 
 
 def _default_output(run: Run, inventory: Inventory) -> str:
@@ -76,16 +85,20 @@ def _default_output(run: Run, inventory: Inventory) -> str:
 
 
 def _files(folder: Path, table: Table, formats: Collection[Format]) -> dict[Path, Writer]:
+    """Return the file and the writer for each of the formats that can hold a table."""
     writers = [WRITERS[each] for each in formats or Format]
-    return {folder / f"{table}.{each.suffix}": each for each in writers if table == "senses" or not each.needs_vectors}
+    if table != Table.SENSES:
+        writers = [writer for writer in writers if not writer.needs_vectors]
+    return {folder / f"{table}.{writer.suffix}": writer for writer in writers}
 
 
 def _has_classes(run: Run, inventory: Inventory) -> bool:
-    """A baseline that the config does not list has senses, but no classes."""
-    return "evaluate" in run.manifest.stages and any(each.model == inventory.model for each in run.evaluation.classings)
+    """Return whether classes have been formed. A baseline that the config does not list has only senses."""
+    return "evaluate" in run.manifest.stages and run.evaluation.classing_of(inventory) is not None
 
 
 def _check_vacant(paths: Iterable[Path], overwrite: bool) -> None:
+    """Refuse a path that holds a folder, or a file that may not be replaced."""
     for path in filter(os.path.lexists, paths):
         if path.is_dir():
             raise PolysparkError(f"{path}: a folder is in the way; choose another --output")

@@ -27,10 +27,12 @@ _NOT_PLAIN = rf"(?i)^(?:['\t\r\n]|[\s\pZ\pC]*{_FORMULA}|{_NUMBER_OR_DATE}|(?:tru
 _INNER_FORMULA = rf'([;\r\n])("*{_FORMULA})'
 
 # JSON allows the last three as they are, but some readers end a line at them.
-_CONTROLS = [*map(chr, range(32)), "\x85", "\u2028", "\u2029"]
+_CONTROLS = "".join(map(chr, range(32))) + "\x85\u2028\u2029"
 
 
 class Writer(NamedTuple):
+    """How one format is written: a header, and then each part of the table."""
+
     suffix: str
     needs_vectors: bool
     header: Callable[[pa.Schema, int], bytes]  # given the number of rows
@@ -38,7 +40,7 @@ class Writer(NamedTuple):
 
 
 def _csv_columns(schema: pa.Schema) -> list[str]:
-    """No offsets, as the marks that keep a cell text would shift them."""
+    """Return the columns of a CSV file. It has no offsets, as the marks that keep a cell text would shift them."""
     return [name for name in schema.names if name not in ("vector", *OFFSETS)]
 
 
@@ -53,31 +55,43 @@ def _write_csv(table: pa.Table, stream: BinaryIO) -> None:
 
 
 def _spreadsheet_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return a column with an apostrophe before each text that a spreadsheet would take for a formula or a number."""
     if not pa.types.is_string(column.type):
         return column
     if _occurs(_INNER_FORMULA, column):
         column = pc.replace_substring_regex(column, _INNER_FORMULA, r"\1'\2")
-    return pc.binary_join_element_wise(pc.if_else(pc.match_substring_regex(column, _NOT_PLAIN), "'", ""), column, "")
+    marks = pc.if_else(pc.match_substring_regex(column, _NOT_PLAIN), "'", "")
+    return _concatenated(marks, column)
 
 
 def _write_jsonl(table: pa.Table, stream: BinaryIO) -> None:
+    # With `json`, a row at a time, an export takes half as long again, and each float32 gets twice the digits.
     pieces: list[str | pa.ChunkedArray] = []
     for name in table.column_names:
         if name not in ("left", "right"):  # they would only repeat the text
-            pieces += [f'{"," if pieces else "{"}"{name}":', _json_values(table[name])]
+            opening = "," if pieces else "{"
+            pieces += [f'{opening}"{name}":', _json_values(table[name])]
     _write_lines(stream, *pieces, "}")
 
 
 def _json_values(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return each vector, number or text of a column as JSON."""
     if pa.types.is_fixed_size_list(column.type):
-        return pc.binary_join_element_wise("[", _decimals(column, ","), "]", "")
+        return _concatenated("[", _decimals(column, ","), "]")
     if not pa.types.is_string(column.type):
         return column.cast(pa.string()).fill_null("null")
     for characters in ("\\", '"', _CONTROLS):  # the backslash first, as the others bring in more
-        if _occurs("[" + "".join(f"\\x{{{ord(character):x}}}" for character in characters) + "]", column):
-            for character in characters:
-                column = pc.replace_substring(column, character, json.dumps(character)[1:-1])
-    return pc.binary_join_element_wise('"', column, '"', "").fill_null("null")
+        column = _escaped(column, characters)
+    return _concatenated('"', column, '"').fill_null("null")
+
+
+def _escaped(column: pa.ChunkedArray, characters: str) -> pa.ChunkedArray:
+    """Return texts with these characters escaped as in JSON."""
+    code_points = "".join(f"\\x{{{ord(character):x}}}" for character in characters)
+    if _occurs(f"[{code_points}]", column):
+        for character in characters:
+            column = pc.replace_substring(column, character, json.dumps(character)[1:-1])
+    return column
 
 
 def _word2vec_header(schema: pa.Schema, rows: int) -> bytes:
@@ -94,27 +108,38 @@ def _write_word2vec_binary(table: pa.Table, stream: BinaryIO) -> None:
 
 
 def _keys(table: pa.Table) -> list[str]:
-    """A key ends at a space. The usual underscore will not do, as `give up` and `give_up` may both be lemmas."""
+    """Return the sense ids with their spaces percent-encoded, as a word2vec key ends at a space.
+
+    The usual underscore will not do, as `give up` and `give_up` may both be lemmas.
+    """
     return [re.sub(r"[%\s\x00-\x1f]", lambda match: quote(match[0]), key) for key in table["sense_id"].to_pylist()]
 
 
 def _decimals(vectors: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
-    """Each number in the fewest digits that read back as the same float32."""
+    """Return each vector as text, with its numbers in the fewest digits that read back as the same float32."""
     return pc.binary_join(vectors.cast(pa.list_(pa.string())), separator)
 
 
 def _occurs(pattern: str, column: pa.ChunkedArray) -> bool:
-    """In any cell, or across two. One search is far quicker than one for each cell."""
+    """Return whether a pattern is in any cell, or across two. One search is far quicker than one for each cell."""
     return bool(pc.match_substring_regex(_joined(column), pattern)[0].as_py())
 
 
+def _concatenated(*pieces: str | pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the pieces put together row by row. A piece is a column, or a text that is the same in every row."""
+    return pc.binary_join_element_wise(*pieces, "")
+
+
 def _joined(column: pa.ChunkedArray) -> pa.StringArray:
+    """Return an array of one text: all the cells of a column, one after another."""
     values = column.fill_null("").combine_chunks()
     return pc.binary_join(pa.ListArray.from_arrays([0, len(values)], values), "")
 
 
 def _write_lines(stream: BinaryIO, *pieces: str | pa.Array | pa.ChunkedArray) -> None:
-    stream.write(_joined(pc.binary_join_element_wise(*pieces, "\n", ""))[0].as_buffer())
+    """Write a line for each row of the pieces."""
+    lines = _concatenated(*pieces, "\n")
+    stream.write(_joined(lines)[0].as_buffer())
 
 
 WRITERS = {

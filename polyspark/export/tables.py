@@ -4,91 +4,90 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from polyspark.models.base import ClassEvidence
-from polyspark.models.table import model_class
 from polyspark.run import Run
 from polyspark.senses.concordance import cut_texts
+from polyspark.senses.view import FACTS, SenseView, VerbSenses
 from polyspark.store.records import Inventory, Shard
-from polyspark.store.senses import read_senses
 from polyspark.store.shards import read_shards
 
 # Enough rows to hide the fixed cost of Arrow's calls, and few enough for their text to stay in the cache.
-_SENSES_AT_ONCE, _CONTEXTS_AT_ONCE = 256, 4096
-_SOURCE = ["corpus", "file", "document"]
+_SENSES_AT_ONCE = 256
+_CONTEXTS_AT_ONCE = 4096
+
 OFFSETS = ["start", "end", "particle_start", "particle_end"]
+_AS_STORED = ["corpus", "file", "document", "text", *OFFSETS]  # the last columns of a concordance
 
 
 class Rows(NamedTuple):
+    """A table that is read in parts, and how many rows it has in all."""
+
     total: int
     parts: Iterator[pa.Table]
 
 
 def senses(run: Run, inventory: Inventory) -> Rows:
-    def parts() -> Iterator[pa.Table]:
-        columns = ["share", "context_ids", "substitutes", "vector"]
-        for lemmas in _groups(inventory.verbs, _SENSES_AT_ONCE):
-            table = pa.concat_tables(read_senses(run.folder, inventory, lemmas, columns))
-            if "substitutes" in table.column_names:
-                table = table.set_column(4, "substitutes", pc.binary_join(table["substitutes"], " "))
-            yield table.set_column(3, "contexts", pc.list_value_length(table["context_ids"])).combine_chunks()
+    """Return a row for each sense, with its facts and its vector."""
+    view = SenseView(run.folder, inventory)
 
-    return Rows(sum(shard.rows for shard in inventory.verbs.values()), parts())
+    def part(lemmas: list[str]) -> pa.Table:
+        table = pa.concat_tables(verb.table() for verb in view.read(lemmas, with_vectors=True))
+        return _with_words_joined(table).combine_chunks()
+
+    return Rows(inventory.size, map(part, _groups(inventory.verbs, _SENSES_AT_ONCE)))
 
 
 def classes(run: Run, inventory: Inventory) -> Rows:
-    table = run.classes(inventory.model, inventory.layer).select(
-        [
-            "class_id",
-            "lemma",
-            "sense_id",
-            *["membership"] * (model_class(inventory.model).class_evidence is ClassEvidence.SUBSTITUTES),
-        ]
-    )
-    return Rows(len(table), iter([table.sort_by("class_id")]))
+    """Return a row for each class that a sense is in, by class. Refuse a model that has no classes."""
+    view = SenseView(run.folder, inventory, run.classing(inventory.model, inventory.layer))
+    table = view.memberships().sort_by("class_id")
+    return Rows(len(table), iter([table]))
 
 
 def concordances(run: Run, inventory: Inventory) -> Rows:
+    """Return a row for each sampled context, by verb and sense. A verb that the model lacks has no sense ids."""
+    view = SenseView(run.folder, inventory)
     shards = {lemma: verb.shard for lemma, verb in run.sample.verbs.items()}
     with_senses = {lemma for lemma, shard in inventory.verbs.items() if shard.rows}
 
-    def parts() -> Iterator[pa.Table]:
-        for lemmas in _groups(shards, _CONTEXTS_AT_ONCE):
-            columns = ["lemma", "context_id", *_SOURCE, "text", *OFFSETS]
-            verbs = read_shards(run.folder, [shards[lemma] for lemma in lemmas], columns)
-            known = read_senses(
-                run.folder, inventory, [each for each in lemmas if each in with_senses], ["context_ids"]
-            )
-            yield _concordance(
-                pa.concat_tables(
-                    _by_sense(contexts, next(known) if lemma in with_senses else None)
-                    for lemma, contexts in zip(lemmas, verbs, strict=True)
-                )
-            )
+    def part(lemmas: list[str]) -> pa.Table:
+        known = [lemma for lemma in lemmas if lemma in with_senses]
+        senses_of = dict(zip(known, view.read(known), strict=True))
+        verbs = read_shards(run.folder, [shards[lemma] for lemma in lemmas], ["lemma", "context_id", *_AS_STORED])
+        tables = [_by_sense(contexts, senses_of.get(lemma)) for lemma, contexts in zip(lemmas, verbs, strict=True)]
+        return _concordance(pa.concat_tables(tables))
 
-    return Rows(sum(shard.rows for shard in shards.values()), parts())
+    return Rows(sum(shard.rows for shard in shards.values()), map(part, _groups(shards, _CONTEXTS_AT_ONCE)))
 
 
 def _groups(shards: Mapping[str, Shard], rows: int) -> Iterator[list[str]]:
-    """The verbs that have rows, in groups of about so many."""
+    """Yield the verbs that have rows, in groups of about so many rows."""
     lemmas = [lemma for lemma, shard in shards.items() if shard.rows]
     ends = dict(zip(lemmas, accumulate(shards[lemma].rows for lemma in lemmas), strict=True))
-    return (list(group) for _, group in groupby(lemmas, lambda lemma: ends[lemma] // rows))
+    for _, group in groupby(lemmas, lambda lemma: ends[lemma] // rows):
+        yield list(group)
 
 
-def _by_sense(contexts: pa.Table, senses: pa.Table | None) -> pa.Table:
-    """One verb's contexts with their senses, the commonest sense first."""
-    if senses is None:
+def _with_words_joined(table: pa.Table) -> pa.Table:
+    """Return senses with each fact that is a list of words as one text, which fits into a spreadsheet's cell."""
+    for position, field in enumerate(table.schema):
+        if field.name in FACTS and pa.types.is_list(field.type):
+            table = table.set_column(position, field.name, pc.binary_join(table[field.name], " "))
+    return table
+
+
+def _by_sense(contexts: pa.Table, verb: VerbSenses | None) -> pa.Table:
+    """Return one verb's contexts with their `sense_id`, those of the commonest sense first."""
+    if verb is None:
         return contexts.append_column("sense_id", pa.nulls(len(contexts), pa.string()))
-    members = senses["context_ids"]
-    contexts = contexts.take(np.searchsorted(contexts["context_id"], pc.list_flatten(members)))
-    return contexts.append_column("sense_id", senses["sense_id"].take(pc.list_parent_indices(members)))
+    members = verb.members(contexts["context_id"].to_numpy())
+    return contexts.take(members.rows).append_column("sense_id", verb.columns["sense_id"].take(members.senses))
 
 
 def _concordance(contexts: pa.Table) -> pa.Table:
+    """Return contexts in the columns of a concordance: what is left of the verb, its form, and what is right of it."""
     contexts = contexts.combine_chunks()
     left, form, right = cut_texts(contexts["text"].chunk(0), contexts["start"], contexts["end"])
     columns = {
@@ -100,4 +99,4 @@ def _concordance(contexts: pa.Table) -> pa.Table:
         # As a number it would be rounded: spreadsheets and JavaScript keep 53 bits.
         "context_id": contexts["context_id"].cast(pa.string()),
     }
-    return pa.table(columns | {name: contexts[name] for name in [*_SOURCE, "text", *OFFSETS]})
+    return pa.table(columns | {name: contexts[name] for name in _AS_STORED})

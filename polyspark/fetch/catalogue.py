@@ -10,6 +10,8 @@ GITHUB = "https://raw.githubusercontent.com"
 
 @dataclass(frozen=True)
 class DataSet:
+    """Some files of a public repository, with their makers' credit and licence."""
+
     title: str
     credit: str
     licence: str | None  # None: none was seen
@@ -21,10 +23,12 @@ class DataSet:
 
     @property
     def terms(self) -> str:
+        """The licence, or what to do without one."""
         return self.licence or "none was seen; ask the makers before you pass the files on"
 
 
 def _treebank(name: str, prefix: str, commit: str) -> DataSet:
+    """Return a Universal Dependencies treebank, whose files begin with a prefix such as `en_ewt`."""
     return DataSet(
         title=f"The UD {name} treebank",
         credit="Universal Dependencies",
@@ -82,7 +86,7 @@ DATA_SETS = {
 
 
 def choose(names: Collection[str]) -> dict[str, DataSet]:
-    """All of them, if none is named."""
+    """Return the data sets that have these names, or all if none is named."""
     for name in names:
         if name not in DATA_SETS:
             raise PolysparkError(f"the data sets are {list(DATA_SETS)}, not {name!r}{did_you_mean(name, DATA_SETS)}")

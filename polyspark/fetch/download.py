@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from collections.abc import Collection, Iterator
+from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
@@ -17,16 +18,18 @@ from polyspark.io.whole_files import drafted, local_folder
 
 _PAUSES = (1.0, 4.0)  # seconds, before each further attempt
 _SILENCE_SECONDS = 30
+_ASK_AGAIN = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#@]*)?")
 
 
 class _BadFileError(PolysparkError):
-    """The server works, but not for this file, so the others are still worth a try."""
+    """A failure of one file on a server that works, so that the other files are still worth a try."""
 
 
 def fetch_data(names: Collection[str], output: str, *, source: str = GITHUB, dry_run: bool = False) -> Iterator[str]:
-    """Yields the lines to show as it goes: each set's licence, and then what became of its files."""
-    data_sets, root = choose(names), local_folder(output)
+    """Fetch data sets, and yield the lines to show meanwhile: each set's licence, then what became of its files."""
+    data_sets = choose(names)
+    root = local_folder(output)
     if not (source.isascii() and _ADDRESS.fullmatch(source)):
         raise PolysparkError(f"{source}: the source must be a plain http:// or https:// address, without a login")
     failures = []
@@ -47,8 +50,11 @@ def fetch_data(names: Collection[str], output: str, *, source: str = GITHUB, dry
 
 
 def _fetch_file(data: DataSet, path: str, file: Path, source: str, dry_run: bool) -> str:
+    """Download one of a set's files unless it is there already, and return what became of it."""
+
     def is_genuine(content: bytes) -> bool:
-        return data.sha256.get(path) in (None, hashlib.sha256(content).hexdigest())
+        known_sum = data.sha256.get(path)
+        return known_sum is None or known_sum == hashlib.sha256(content).hexdigest()
 
     with named_errors(str(file)):
         if file.exists():
@@ -65,6 +71,7 @@ def _fetch_file(data: DataSet, path: str, file: Path, source: str, dry_run: bool
 
 
 def _download(url: str) -> bytes:
+    """Return a file's content. After a failure that may pass, wait and try again."""
     pauses = list(_PAUSES)
     while True:
         try:
@@ -80,15 +87,19 @@ def _download(url: str) -> bytes:
 
 
 def _request(url: str) -> bytes:
+    """Ask for a file once. A `_BadFileError` says that asking again would not help."""
     try:
         with urlopen(url, timeout=_SILENCE_SECONDS) as response:
             content: bytes = response.read()  # an error if it is shorter than announced
     except HTTPError as error:
         error.close()
-        if error.code < 500 and error.code not in (408, 429):
+        may_pass = error.code >= HTTPStatus.INTERNAL_SERVER_ERROR or error.code in _ASK_AGAIN
+        if not may_pass:
             raise _BadFileError(f"{url}: {error}") from error
         raise
+    if not content:
+        raise _BadFileError(f"{url}: the answer is empty, not the file")
     # A proxy's or a hotel's login page comes with status 200, and once saved would never be fetched again.
-    if not content or response.headers.get_content_type() == "text/html":
-        raise _BadFileError(f"{url}: the answer is {'a web page' if content else 'empty'}, not the file")
+    if response.headers.get_content_type() == "text/html":
+        raise _BadFileError(f"{url}: the answer is a web page, not the file")
     return content

@@ -13,13 +13,15 @@ from polyspark.report.scores import score_tables
 from polyspark.report.summary import facts, last_update, target_word, variant_name
 from polyspark.run import Run
 
+# They become one script, in this order.
 _SCRIPTS = ["dom", "data", "charts", "overview", "map", "gold", "classes", "search", "verb", "main"]
-_MOST_WORDS, _MOST_CHANGES = 1000, 20
+_MOST_WORDS = 1000
+_MOST_CHANGES = 20
 
 
 def render_report(run: Run) -> str:
+    """Return the page of a run that has been evaluated."""
     shown = shown_inventories(run)
-    script, style = "\n".join(_source(f"{name}.js") for name in _SCRIPTS), _source("style.css")
     evaluated = [variant_name(each.model, each.layer) for each in run.evaluation.classings]
     models = [variant_name(each.model, each.layer) for each in shown]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -36,10 +38,15 @@ def render_report(run: Run) -> str:
         encoder=run.induction.encoder,
         manifest=run.manifest,
         parts=parts(run, shown),
-        script=script,
-        style=style,
-        digest=lambda text: f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}",
+        script="\n".join(_source(f"{name}.js") for name in _SCRIPTS),
+        style=_source("style.css"),
+        digest=_digest,
     )
+
+
+def _digest(text: str) -> str:
+    """Return the hash by which the page's content security policy allows its own script or style."""
+    return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
 
 
 def _source(name: str) -> str:

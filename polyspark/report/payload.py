@@ -7,87 +7,110 @@ from typing import Any
 
 import numpy as np
 from isal import igzip
+from numpy.typing import NDArray
 
 from polyspark.report.profile import Detail, Profile, Profiler
 from polyspark.report.scores import metric_names
 from polyspark.report.summary import target_word, variant_name
-from polyspark.report.uses import read_uses
+from polyspark.report.uses import Uses, read_uses
 from polyspark.run import Run
 from polyspark.store.records import Inventory
 
 _MOST_SENSES = 60_000  # further models join the default one while the page stays within this
-_LINES, _LINES_PER_SENSE = 240_000, 8
+_MOST_LINES = 240_000  # concordance lines in the whole page
+_LINES_PER_SENSE = 8
 _NEAREST_IN_A_LARGE_RUN = 4
 _VERBS_PER_PART = 16
 _GRID = 4000  # places on the map are whole numbers up to this
 
 
 def shown_inventories(run: Run) -> list[Inventory]:
-    """The default model first."""
+    """Return the evaluated inventories that the page has room for, the default model's first."""
     evaluated = [each for each in run.induction.inventories if run.evaluation.classing_of(each)]
     default = run.inventory()
     first, *others = sorted(evaluated, key=lambda each: each is not default)
     shown = [first]
     for inventory in others:
-        if sum(map(_senses, [*shown, inventory])) <= _MOST_SENSES:
+        if sum(each.size for each in shown) + inventory.size <= _MOST_SENSES:
             shown.append(inventory)
     return shown
 
 
 def parts(run: Run, inventories: list[Inventory]) -> Iterator[tuple[str, str]]:
-    """By name, each as JSON, gzipped, in base 64. That also keeps corpus text away from the HTML parser."""
+    """Yield each part's name and its gzipped JSON in base 64, which also keeps corpus text from the HTML parser."""
     for name, content in _contents(run, inventories):
         text = json.dumps(content, ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
-        yield name, b64encode(igzip.compress(text.encode(), 2, mtime=0)).decode()
+        yield name, b64encode(igzip.compress(text.encode(), compresslevel=2, mtime=0)).decode()
 
 
 def _contents(run: Run, inventories: list[Inventory]) -> Iterator[tuple[str, object]]:
+    """Yield the parts by name: the profiles of a few verbs each, then one for each model, and last the index."""
     lemmas = list(run.sample.verbs)
-    nearest = None if _senses(inventories[0]) <= _MOST_SENSES else _NEAREST_IN_A_LARGE_RUN
-    detail = Detail(_LINES_PER_SENSE, nearest, max(1, _LINES // (len(lemmas) * len(inventories))))
-    profilers = [Profiler(run, inventory, lemmas, detail) for inventory in inventories]
-    columns: list[dict[str, list[int]]] = [{"senses": [], "flagged": [], "permilles": []} for _ in profilers]
-    for start in range(0, len(lemmas), _VERBS_PER_PART):
+    detail = Detail(
+        lines=_LINES_PER_SENSE,
+        nearest=None if inventories[0].size <= _MOST_SENSES else _NEAREST_IN_A_LARGE_RUN,
+        lines_per_verb=max(1, _MOST_LINES // (len(lemmas) * len(inventories))),
+    )
+    models = [_ShownModel(Profiler(run, inventory, lemmas, detail)) for inventory in inventories]
+    for number, start in enumerate(range(0, len(lemmas), _VERBS_PER_PART)):
+        verbs = read_uses(run, lemmas[start : start + _VERBS_PER_PART])
         # A verb's profiles stand together, so that the lines they share compress away.
-        verbs = [
-            [each.profile(uses) if uses.lemma in each.inventory.verbs else None for each in profilers]
-            for uses in read_uses(run, lemmas[start : start + _VERBS_PER_PART])
-        ]
-        for profiles in verbs:
-            for own, profile in zip(columns, profiles, strict=True):
-                _note(own, profile)
-        yield f"verbs-{start // _VERBS_PER_PART}", verbs
-    for number, (profiler, own) in enumerate(zip(profilers, columns, strict=True)):
-        yield f"model-{number}", own | _map(profiler)
+        yield f"verbs-{number}", [[model.add_verb(uses) for model in models] for uses in verbs]
+    for number, model in enumerate(models):
+        yield f"model-{number}", model.overview()
     yield "index", _index(run, inventories)
 
 
-def _note(columns: dict[str, list[int]], profile: Profile | None) -> None:
-    senses = profile["senses"] if profile else []
-    columns["senses"].append(len(senses))
-    columns["flagged"].append(sum(sense["mostly_form"] is not None for sense in senses))
-    columns["permilles"] += [round(1000 * sense["share"]) for sense in senses]
+class _ShownModel:
+    """One model in the page. While it makes the verbs' profiles, it gathers what the page needs of all at once."""
+
+    def __init__(self, profiler: Profiler) -> None:
+        self._profiler = profiler
+        self._senses: list[int] = []  # how many each verb has
+        self._flagged: list[int] = []  # how many of those are mostly one form
+        self._permilles: list[int] = []  # each sense's share
+
+    def add_verb(self, uses: Uses) -> Profile | None:
+        """Take note of the next verb. Return its profile, or None if the model has no vector for it."""
+        is_known = uses.lemma in self._profiler.view.inventory.verbs
+        profile = self._profiler.profile(uses) if is_known else None
+        senses = profile["senses"] if profile else []
+        self._senses.append(len(senses))
+        self._flagged.append(sum(sense["mostly_form"] is not None for sense in senses))
+        self._permilles += [round(1000 * sense["share"]) for sense in senses]
+        return profile
+
+    def overview(self) -> dict[str, Any]:
+        """Return the columns for the list of verbs, the classes and the map, once all verbs have been added."""
+        view = self._profiler.view
+        assert view.classing is not None
+        x, y = _on_grid(view.places()).T.tolist()
+        return {
+            "senses": self._senses,
+            "flagged": self._flagged,
+            "permilles": self._permilles,
+            "numbers": [number for lemma in view.inventory.verbs for number in view.inventory.numbers[lemma]],
+            "classes": view.class_ids.tolist(),
+            "x": x,
+            "y": y,
+            "exact": view.classing.exact,
+        }
 
 
-def _map(profiler: Profiler) -> dict[str, Any]:
-    """A value a sense, in the order of the verbs."""
-    layout, inventory = profiler.layout, profiler.inventory
-    assert layout is not None
-    places = layout.places()
+def _on_grid(places: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Return the places on the map as whole numbers from 0 to `_GRID`."""
     # A few far islands would squeeze all else into a corner, so they are drawn in to the rim.
     low, high = np.percentile(places, [1, 99], axis=0)
-    inside, rim = places.clip(low, high), np.maximum(0.1 * (high - low), 1e-9)
-    places = inside + rim * np.tanh((places - inside) / rim)
-    places -= places.min(axis=0)
-    x, y = np.rint(places * (_GRID / max(float(places.max()), 1e-9))).astype(int).T.tolist()
-    numbers = [number for lemma in inventory.verbs for number in inventory.numbers[lemma]]
-    return {"numbers": numbers, "classes": layout.class_ids.tolist(), "x": x, "y": y, "exact": layout.classing.exact}
+    inside = places.clip(low, high)
+    rim = np.maximum(0.1 * (high - low), 1e-9)
+    drawn_in = inside + rim * np.tanh((places - inside) / rim)
+    drawn_in -= drawn_in.min(axis=0)
+    scale = _GRID / max(float(drawn_in.max()), 1e-9)
+    return np.rint(drawn_in * scale).astype(np.int64)
 
 
 def _index(run: Run, inventories: list[Inventory]) -> dict[str, Any]:
-    def named(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [row | {"name": variant_name(row["model"], row["layer"])} for row in rows]
-
+    """Return the part that the page unpacks first: the verbs, the models, the gold classes and the scores."""
     metrics = run.metrics().select(["model", "layer", "task", "gold", "subset", "metric", "k_choice", "mean", "chance"])
     return {
         "word": target_word(run),
@@ -98,10 +121,10 @@ def _index(run: Run, inventories: list[Inventory]) -> dict[str, Any]:
         "golds": {gold: list(classes.items()) for gold, classes in run.evaluation.gold_classes.items()},
         "metricNames": metric_names(run),
         "metrics": metrics.to_pylist(),
-        "sweep": named(run.sweep().drop_columns("sd").to_pylist()),
-        "figures": named(run.sense_figures().to_pylist()),
+        "sweep": _with_variant_names(run.sweep().drop_columns("sd").to_pylist()),
+        "figures": _with_variant_names(run.sense_figures().to_pylist()),
     }
 
 
-def _senses(inventory: Inventory) -> int:
-    return sum(shard.rows for shard in inventory.verbs.values())
+def _with_variant_names(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [row | {"name": variant_name(row["model"], row["layer"])} for row in rows]

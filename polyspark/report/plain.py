@@ -1,16 +1,8 @@
-"""Corpus text in a terminal is text, never markup or control codes."""
+"""Keeps corpus text from acting as markup or control codes in a terminal."""
 
-import sys
-
-from rich.console import Console
 from rich.text import Text
-
-_LOG_WIDTH = 130
-
-
-def standard_output() -> Console:
-    return Console(width=None if sys.stdout.isatty() else _LOG_WIDTH)
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Return a text that is shown as it stands, with a space for each character that cannot be printed."""
     return Text("".join(character if character.isprintable() else " " for character in text), style)

@@ -1,30 +1,28 @@
 """A verb's profile: all that the page and `polyspark show` say about it. It is plain JSON."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple, TypedDict
 
 import numpy as np
-import pyarrow as pa
 
 from polyspark.errors import PolysparkError
-from polyspark.report.uses import Line, Uses, read_uses
+from polyspark.report.lines import Line
+from polyspark.report.uses import Uses, read_uses
 from polyspark.run import Run
-from polyspark.store.layouts import Layout
+from polyspark.senses.view import Facts, Members, SenseView
 from polyspark.store.records import Inventory
-from polyspark.store.senses import sense_id
-from polyspark.store.shards import read_shards
 
-# A sense is flagged if it has this many contexts, one form has this share of them, and no more than this of the verb's.
-_LEAST_CONTEXTS, _OF_SENSE, _OF_VERB = 10, 0.8, 0.5
+# A sense is flagged as mostly one form if it meets all three.
+_LEAST_CONTEXTS = 10
+_LEAST_SHARE_IN_SENSE = 0.8  # of its commonest form
+_LARGEST_SHARE_IN_VERB = 0.5  # of that form
 
 
-class Sense(TypedDict):
-    sense_id: str
-    share: float
-    contexts: int
-    substitutes: list[str]
+class Sense(Facts):
+    """A sense's facts, with its class, its neighbours and what its contexts are like."""
+
     class_id: int | None
     forms: dict[str, int]
     corpora: dict[str, int]
@@ -34,11 +32,13 @@ class Sense(TypedDict):
 
 
 class Profile(TypedDict):
+    """One verb's senses in one model."""
+
     lemma: str
     model: str
     layer: int | None
-    count: int
-    contexts: int
+    count: int  # of its uses in the corpora
+    contexts: int  # of those that were sampled
     forms: dict[str, int]
     corpora: dict[str, int]
     gold_classes: dict[str, list[str]]
@@ -46,18 +46,24 @@ class Profile(TypedDict):
 
 
 class Detail(NamedTuple):
-    """The most that a sense gets. With `lines_per_verb`, senses share those out, but each has one."""
+    """The most concordance lines and neighbours that a sense gets."""
 
     lines: int
     nearest: int | None = None  # None: all that are stored
-    lines_per_verb: int | None = None
+    lines_per_verb: int | None = None  # its senses share these out, but each has one
 
     def lines_for(self, share: float) -> int:
-        return min(self.lines, max(1, round(share * self.lines_per_verb))) if self.lines_per_verb else self.lines
+        """Return the most lines for a sense that has this share of its verb's contexts."""
+        if not self.lines_per_verb:
+            return self.lines
+        its_part = max(1, round(share * self.lines_per_verb))
+        return min(self.lines, its_part)
 
 
 def profile_of(run: Run, word: str, model: str | None, layer: int | None, detail: Detail) -> Profile:
-    inventory, lemma = run.inventory(model, layer), run.target(word)
+    """Return the profile of the target that a user means by a word. Refuse one that has no senses."""
+    inventory = run.inventory(model, layer)
+    lemma = run.target(word)
     if not run.sample.counts[lemma]:
         raise PolysparkError(f"{lemma!r} is a target, but does not occur in the corpora")
     if lemma not in inventory.verbs:
@@ -67,78 +73,86 @@ def profile_of(run: Run, word: str, model: str | None, layer: int | None, detail
 
 
 class Profiler:
-    """Gives the profiles of `lemmas`, which must be asked for in that order: then each file is opened once."""
+    """A maker of the profiles of `lemmas`, which must be asked for in that order: then each file is opened once."""
 
     def __init__(self, run: Run, inventory: Inventory, lemmas: Sequence[str], detail: Detail) -> None:
-        self.inventory, self._counts, self._detail = inventory, run.sample.counts, detail
-        shards = (inventory.verbs[lemma] for lemma in lemmas if lemma in inventory.verbs)
-        self._senses: Iterator[pa.Table] = read_shards(run.folder, shards, ["share", "context_ids", "substitutes"])
-        # A run may stop before its evaluation, and a baseline that `models` does not list has no classes.
         evaluation = run.evaluation if "evaluate" in run.manifest.stages else None
+        self.view = SenseView(run.folder, inventory, evaluation.classing_of(inventory) if evaluation else None)
         self._golds = evaluation.gold_classes if evaluation else {}
-        classing = evaluation and evaluation.classing_of(inventory)
-        self.layout = Layout(run.folder, inventory, classing) if classing else None
+        self._counts = run.sample.counts
+        self._detail = detail
+        self._senses_of_verbs = self.view.read([lemma for lemma in lemmas if lemma in inventory.verbs])
 
     def profile(self, uses: Uses) -> Profile:
-        lemma, stored = uses.lemma, next(self._senses)
-        shares, members = stored["share"].to_pylist(), stored["context_ids"].combine_chunks()
-        size, sizes = len(shares), np.diff(members.offsets.to_numpy())
-        rows, groups = np.searchsorted(uses.ids, members.flatten().to_numpy()), np.repeat(np.arange(size), sizes)
-        forms, corpora = uses.forms.tally(rows, groups, size), uses.corpora.tally(rows, groups, size)
-        # Ids are hashes, so a sense's first contexts are a random draw.
-        shown = np.minimum(sizes, [self._detail.lines_for(share) for share in shares])
-        ranks = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[groups]
-        lines = iter(uses.lines(rows[ranks < shown[groups]]))
-        classes = self.layout.classes_of(lemma) if self.layout else None
-        nearest = self.layout.nearest(lemma, self._detail.nearest) if self.layout else None
-        all_forms = _total(forms)
-        substitutes = stored["substitutes"].to_pylist() if "substitutes" in stored.column_names else [[]] * size
-        senses = [
-            Sense(
-                sense_id=sense_id(lemma, number),
-                share=round(shares[n], 4),
-                contexts=int(sizes[n]),
-                substitutes=substitutes[n],
-                class_id=classes[n] if classes else None,
-                forms=forms[n],
-                corpora=corpora[n],
-                mostly_form=mostly_form(forms[n], all_forms),
-                nearest=nearest[n] if nearest else {},
-                lines=list(islice(lines, shown[n])),
-            )
-            for n, number in enumerate(self.inventory.numbers[lemma])
+        """Return the profile of the next verb, given its contexts."""
+        lemma = uses.lemma
+        stored = next(self._senses_of_verbs)
+        facts = stored.facts()
+        members = stored.members(uses.ids)
+
+        classes = self.view.classes_of(lemma)
+        nearest = self.view.nearest(lemma, self._detail.nearest)
+        forms = uses.forms.tally(members)
+        forms_of_verb = _total(forms)
+        corpora = uses.corpora.tally(members)
+        lines = _first_lines(uses, members, [self._detail.lines_for(each["share"]) for each in facts])
+        senses: list[Sense] = [
+            {
+                **own,
+                "share": round(own["share"], 4),
+                "class_id": classes[sense],
+                "forms": forms[sense],
+                "corpora": corpora[sense],
+                "mostly_form": mostly_form(forms[sense], forms_of_verb),
+                "nearest": nearest[sense],
+                "lines": lines[sense],
+            }
+            for sense, own in enumerate(facts)
         ]
         return Profile(
             lemma=lemma,
-            model=self.inventory.model,
-            layer=self.inventory.layer,
+            model=self.view.inventory.model,
+            layer=self.view.inventory.layer,
             count=self._counts[lemma],
             contexts=len(uses.ids),
-            forms=all_forms,
+            forms=forms_of_verb,
             corpora=_total(corpora),
             gold_classes=self._gold_classes(lemma),
             senses=senses,
         )
 
     def _gold_classes(self, lemma: str) -> dict[str, list[str]]:
-        return {
-            gold: labels
-            for gold, classes in self._golds.items()
-            if (labels := [label for label, verbs in classes.items() if lemma in verbs])
-        }
+        """Return the labels of a verb's classes in each gold set that has the verb."""
+        found = {}
+        for gold, classes in self._golds.items():
+            labels = [label for label, verbs in classes.items() if lemma in verbs]
+            if labels:
+                found[gold] = labels
+        return found
 
 
 def mostly_form(of_sense: dict[str, int], of_verb: dict[str, int]) -> str | None:
-    """The form that may be all that holds a sense together: encoders tell inflections apart as well as meanings."""
+    """Return the form that may be all that holds a sense together: encoders tell inflections apart, too."""
     contexts = sum(of_sense.values())
     if contexts < _LEAST_CONTEXTS:
         return None
     form = max(of_sense, key=of_sense.__getitem__)
-    stands_out = of_sense[form] >= _OF_SENSE * contexts and of_verb[form] <= _OF_VERB * sum(of_verb.values())
-    return form if stands_out else None
+    fills_the_sense = of_sense[form] >= _LEAST_SHARE_IN_SENSE * contexts
+    fills_the_verb = of_verb[form] > _LARGEST_SHARE_IN_VERB * sum(of_verb.values())
+    return form if fills_the_sense and not fills_the_verb else None
+
+
+def _first_lines(uses: Uses, members: Members, most: list[int]) -> list[list[Line]]:
+    """Return the lines of each sense's first contexts. Ids are hashes, so those are a random draw."""
+    shown = np.minimum(members.sizes, most)
+    starts = np.cumsum(members.sizes) - members.sizes
+    rank_in_sense = np.arange(len(members.rows)) - starts[members.senses]
+    lines = iter(uses.lines(members.rows[rank_in_sense < shown[members.senses]]))
+    return [list(islice(lines, count)) for count in shown.tolist()]
 
 
 def _total(tallies: list[dict[str, int]]) -> dict[str, int]:
+    """Return the sum of some tallies, the commonest value first."""
     total: Counter[str] = Counter()
     for tally in tallies:
         for value, count in tally.items():

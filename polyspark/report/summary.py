@@ -1,96 +1,138 @@
 """The facts of a run that the terminal and the page both show."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.run import Run
 from polyspark.store.skipped import Skipped
 
+HeadedLine = tuple[str, str]
+
 THIN = 10  # a verb with fewer sampled contexts is listed as thin
 
 
 def variant_name(model: str, layer: int | None) -> str:
+    """Return a model's name, with its layer if it has one."""
     return model if layer is None else f"{model}, layer {layer}"
 
 
 def target_word(run: Run) -> str:
-    """What the run's targets are: `verb`, say."""
+    """Return what the run's targets are called: `verb`, say."""
     pos = run.manifest.settings["targets"].get("pos", "verb")
     return {"adj": "adjective", "adv": "adverb"}.get(pos, pos)
 
 
-def facts(run: Run, most_words: int | None = None) -> list[tuple[str, str]]:
-    """Headed lines: what was read and found, and everything that was left out."""
+def facts(run: Run, most_words: int | None = None) -> list[HeadedLine]:
+    """Return what was read and found, and everything that was left out. A line lists at most `most_words` verbs."""
+    lines = list(_sample_facts(run, most_words))
+    if "induce" in run.manifest.stages:
+        lines += _induction_facts(run)
+    if "evaluate" in run.manifest.stages:
+        lines += _unscored_verbs(run, most_words)
+    lines += _skipped_and_notes(run)
+    return lines
 
-    def listed(words: Sequence[str]) -> str:
-        shown = words[:most_words]
-        return f"{len(words):,}: {', '.join(shown)}{', …' if len(shown) < len(words) else ''}"
 
-    sample, stages, word = run.sample, run.manifest.stages, target_word(run)
-    contexts = sum(verb.shard.rows for verb in sample.verbs.values())
-    lines = [
-        ("Corpora", f"{sample.tokens:,} tokens, {sample.sentences:,} sentences, {sample.files:,} file(s)"),
-        ("Sample", f"{contexts:,} of {sum(sample.counts.values()):,} uses of {len(sample.verbs):,} {word}s"),
-    ]
-    if missing := [lemma for lemma, count in sample.counts.items() if not count]:
-        lines.append((f"Missing {word}s", listed(missing)))
+def _sample_facts(run: Run, most_words: int | None) -> Iterator[HeadedLine]:
+    sample, word = run.sample, target_word(run)
+    sampled = {lemma: verb.shard.rows for lemma, verb in sample.verbs.items()}
+    yield "Corpora", f"{sample.tokens:,} tokens, {sample.sentences:,} sentences, {sample.files:,} file(s)"
+    yield "Sample", f"{sum(sampled.values()):,} of {sum(sample.counts.values()):,} uses of {len(sampled):,} {word}s"
+
+    missing = [lemma for lemma, count in sample.counts.items() if not count]
+    if missing:
+        yield f"Missing {word}s", _listed(missing, most_words)
     enough = min(THIN, run.manifest.settings["sample"]["per_target"])
-    if thin := [f"{lemma} ({verb.shard.rows})" for lemma, verb in sample.verbs.items() if verb.shard.rows < enough]:
-        lines.append((f"Thin (under {enough})", listed(thin)))
+    thin = [f"{lemma} ({contexts})" for lemma, contexts in sampled.items() if contexts < enough]
+    if thin:
+        yield f"Thin (under {enough})", _listed(thin, most_words)
 
-    skipped, notes = sample.skipped.model_copy(deep=True), Skipped()
+
+def _induction_facts(run: Run) -> Iterator[HeadedLine]:
+    for use in run.induction.encoded_with:
+        yield "Encoder", str(use)
+    senses_at_first_layer: dict[str, int] = {}
+    for inventory in run.induction.inventories:
+        senses_at_first_layer.setdefault(inventory.model, inventory.size)
+    yield "Senses", ", ".join(f"{model} {senses:,}" for model, senses in senses_at_first_layer.items())
+
+
+def _unscored_verbs(run: Run, most_words: int | None) -> Iterator[HeadedLine]:
+    """Yield the verbs of each gold set that have no senses, in one line for all the models that lack the same."""
+    models_by_gap: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
+    for coverage in run.evaluation.coverage:
+        if coverage.missing:
+            models_by_gap[coverage.gold, tuple(coverage.missing)].append(coverage.model)
+    for (gold, verbs), models in models_by_gap.items():
+        each_once = dict.fromkeys(models)  # a model is there for each of its layers
+        yield "Not scored", f"of {gold}, for {', '.join(each_once)}, {_listed(verbs, most_words)}"
+
+
+def _skipped_and_notes(run: Run) -> Iterator[HeadedLine]:
+    """Yield what the stages left out, and what they handled by a rule."""
+    skipped = run.sample.skipped.model_copy(deep=True)
+    notes = Skipped()
     for file in run.manifest.passed_over:
         skipped.add("other files in a corpus's folder", 1, file)
-    if "induce" in stages:
+    if "induce" in run.manifest.stages:
         skipped.merge(run.induction.skipped)
         notes = run.induction.notes
-        sizes = {
-            each.model: f"{each.model} {sum(shard.rows for shard in each.verbs.values()):,}"
-            for each in reversed(run.induction.inventories)
-        }
-        lines += [("Encoder", str(use)) for use in run.induction.encoded_with]
-        lines.append(("Senses", ", ".join(reversed(sizes.values()))))
-    if "evaluate" in stages:
+    if "evaluate" in run.manifest.stages:
         skipped.merge(run.evaluation.skipped)
-        unscored: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
-        for coverage in run.evaluation.coverage:
-            unscored.setdefault((coverage.gold, tuple(coverage.missing)), {})[coverage.model] = None
-        for (gold, verbs), models in unscored.items():
-            if verbs:
-                lines.append(("Not scored", f"of {gold}, for {', '.join(models)}, {listed(verbs)}"))
+
     for heading, tallies in [("Skipped", skipped), ("Note", notes)]:
-        lines += [(heading, f"{what}: {n.count:,} (first: {n.example})") for what, n in tallies.root.items()]
+        for what, tally in tallies.root.items():
+            yield heading, f"{what}: {tally.count:,} (first: {tally.example})"
     if not skipped.root:
-        lines.append(("Skipped", "nothing"))
-    return lines
+        yield "Skipped", "nothing"
 
 
-def last_update(run: Run, most: int) -> list[tuple[str, str]]:
-    """Headed lines: how many senses changed, and the largest changes of each kind."""
+def _listed(words: Sequence[str], most: int | None) -> str:
+    """Return how many words there are, and the first of them."""
+    shown = list(words[:most])
+    if len(shown) < len(words):
+        shown.append("…")
+    return f"{len(words):,}: {', '.join(shown)}"
+
+
+def last_update(run: Run, most: int) -> list[HeadedLine]:
+    """Return how many senses changed in the last update, and the `most` largest changes of each kind."""
     if "induce" not in run.manifest.stages or not run.induction.updates:
         return []
-    update, changes = run.induction.updates[-1], run.changes()
+    update = run.induction.updates[-1]
     tally = f"{update.appeared:,} senses appeared, {update.vanished:,} vanished, {update.shifted:,} shifted in share"
     lines = [("Last update", f"{update.made}: {tally}")]
-    sizes = pc.abs(pc.subtract(changes["share"].fill_null(0), changes["share_before"].fill_null(0)))
-    changes = changes.take(pc.array_sort_indices(sizes, order="descending"))
-    for kind in ("appeared", "vanished", "shifted"):
-        shown = []
-        for row in changes.filter(pc.field("change") == kind)[:most].to_pylist():
-            shares = " to ".join(f"{row[name]:.0%}" for name in ("share_before", "share") if row[name] is not None)
-            shown.append(f"{row['sense_id']} ({row['model']}, {shares})")
+    changes = _largest_first(run.changes())
+    for kind, count in [("appeared", update.appeared), ("vanished", update.vanished), ("shifted", update.shifted)]:
+        largest = changes.filter(pc.field("change") == kind)[:most]
+        shown = [_described(change) for change in largest.to_pylist()]
         if shown:
-            lines.append((kind.capitalize(), ", ".join(shown) + (", …" if getattr(update, kind) > most else "")))
+            lines.append((kind.capitalize(), ", ".join([*shown, "…"] if count > most else shown)))
     return lines
+
+
+def _largest_first(changes: pa.Table) -> pa.Table:
+    differences = pc.subtract(changes["share"].fill_null(0), changes["share_before"].fill_null(0))
+    return changes.take(pc.array_sort_indices(pc.abs(differences), order="descending"))
+
+
+def _described(change: dict[str, Any]) -> str:
+    """Return a changed sense with its shares before and after. One that appeared or vanished has only one."""
+    shares = [f"{share:.0%}" for share in (change["share_before"], change["share"]) if share is not None]
+    return f"{change['sense_id']} ({change['model']}, {' to '.join(shares)})"
 
 
 def status_of(run: Run) -> dict[str, Any]:
-    """For JSON."""
+    """Return what `polyspark status --json` prints."""
     manifest = run.manifest.model_dump(exclude={"index", "last_induction", "last_complete", "report", "encoder_names"})
-    induced = "induce" in run.manifest.stages
-    updates = [update.model_dump(exclude={"changes"}) for update in run.induction.updates] if induced else []
-    encoders = [use.model_dump() for use in run.induction.encoded_with] if induced else []
-    history = {"updates": updates, "changes": run.changes().to_pylist() if induced else []}
-    return manifest["counters"] | manifest | {"stages": list(manifest["stages"]), "encoders": encoders} | history
+    status = manifest["counters"] | manifest
+    status |= {"stages": list(manifest["stages"]), "encoders": [], "updates": [], "changes": []}
+    if "induce" in run.manifest.stages:
+        status["encoders"] = [use.model_dump() for use in run.induction.encoded_with]
+        status["updates"] = [update.model_dump(exclude={"changes"}) for update in run.induction.updates]
+        status["changes"] = run.changes().to_pylist()
+    return status

@@ -1,105 +1,72 @@
-"""One verb's sampled contexts, as word forms, corpora and concordance lines."""
+"""One verb's sampled contexts, as word forms, corpora and concordance lines. They are the same for every model."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from polyspark.report.lines import LINE_COLUMNS, Line, lines_of
 from polyspark.run import Run
 from polyspark.senses.concordance import cut_texts
+from polyspark.senses.view import Members
 from polyspark.store.shards import read_shards
 
-_LINE = ["text", "start", "end", "particle_start", "particle_end", "corpus", "document"]
-_SIDE = 70  # characters on each side of the verb, and between it and its particle
 
+class Feature:
+    """Something that each context has one value of, such as its corpus."""
 
-class Line(TypedDict):
-    """A side is one piece of text, or three, of which the second is the verb's separated particle."""
-
-    left: list[str]
-    word: str
-    right: list[str]
-    corpus: str
-    document: str
-
-
-class Feature(NamedTuple):
-    """Something that each context has one value of."""
-
-    values: list[str]
-    codes: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, column: pa.Array) -> "Feature":
+    def __init__(self, column: pa.Array) -> None:
         encoded = column.dictionary_encode()
-        return cls(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
+        self._values: list[str] = encoded.dictionary.to_pylist()
+        self._codes: NDArray[np.int32] = encoded.indices.to_numpy()
 
-    def tally(self, rows: NDArray[np.intp], groups: NDArray[np.intp], size: int) -> list[dict[str, int]]:
-        """For each of `size` groups, how many of its rows have each value, the commonest first."""
-        cells, counts = np.unique(groups * len(self.values) + self.codes[rows], return_counts=True)
+    def tally(self, members: Members) -> list[dict[str, int]]:
+        """Return, for each sense, how many of its contexts have each value, the commonest first."""
+        # One number stands for each pair of a sense and a value.
+        pairs, counts = np.unique(members.senses * len(self._values) + self._codes[members.rows], return_counts=True)
         order = np.argsort(-counts, kind="stable")
-        tallies: list[dict[str, int]] = [{} for _ in range(size)]
-        for cell, count in zip(cells[order].tolist(), counts[order].tolist(), strict=True):
-            group, code = divmod(cell, len(self.values))
-            tallies[group][self.values[code]] = count
+        tallies: list[dict[str, int]] = [{} for _ in members.sizes]
+        for pair, count in zip(pairs[order].tolist(), counts[order].tolist(), strict=True):
+            sense, code = divmod(pair, len(self._values))
+            tallies[sense][self._values[code]] = count
         return tallies
 
 
 class Uses:
+    """One verb's sampled contexts, in the order of their ids."""
+
     def __init__(self, lemma: str, contexts: pa.Table) -> None:
-        self.lemma, self._contexts = lemma, contexts.combine_chunks().to_batches()[0]
-        self.ids = self._contexts["context_id"].to_numpy()  # ascending
-        self.forms, self.corpora = Feature.of(_forms(self._contexts)), Feature.of(self._contexts["corpus"])
+        self.lemma = lemma
+        self._contexts = contexts.combine_chunks().to_batches()[0]
+        self.ids: NDArray[np.int64] = self._contexts["context_id"].to_numpy()
+        self.forms = Feature(_forms(self._contexts))
+        self.corpora = Feature(self._contexts["corpus"])
 
     def lines(self, rows: NDArray[np.intp]) -> list[Line]:
-        chosen = self._contexts.take(rows)
-        return list(map(_line, *(chosen[name].to_pylist() for name in _LINE)))
+        """Return the concordance lines of some of the contexts."""
+        return lines_of(self._contexts.take(rows))
 
 
 def read_uses(run: Run, lemmas: Sequence[str]) -> list[Uses]:
+    """Return the sampled contexts of each of the verbs."""
     verbs = run.sample.verbs
 
     def read(lemma: str) -> Uses:
-        return Uses(lemma, *read_shards(run.folder, [verbs[lemma].shard], ["context_id", *_LINE]))
+        [contexts] = read_shards(run.folder, [verbs[lemma].shard], ["context_id", *LINE_COLUMNS])
+        return Uses(lemma, contexts)
 
     return run.folder.map(read, lemmas)
 
 
 def _forms(contexts: pa.RecordBatch) -> pa.Array:
-    """In lower case; a verb in two parts is `fängt … an`."""
-    texts, particles = contexts["text"], contexts["particle_start"]
+    """Return each context's word form, in lower case. That of a verb in two parts is `fängt … an`."""
+    texts, particle_starts = contexts["text"], contexts["particle_start"]
     _, forms, _ = cut_texts(texts, contexts["start"], contexts["end"])
-    if particles.null_count < len(contexts):
-        _, apart, _ = cut_texts(texts, particles.fill_null(0), contexts["particle_end"].fill_null(0))
-        forms = pc.if_else(particles.is_valid(), pc.binary_join_element_wise(forms, apart, " … "), forms)
+    some_have_particles = particle_starts.null_count < len(contexts)
+    if some_have_particles:
+        _, particles, _ = cut_texts(texts, particle_starts.fill_null(0), contexts["particle_end"].fill_null(0))
+        in_two_parts = pc.binary_join_element_wise(forms, particles, " … ")
+        forms = pc.if_else(particle_starts.is_valid(), in_two_parts, forms)
     return pc.utf8_lower(forms)
-
-
-def _line(
-    text: str, start: int, end: int, particle_start: int | None, particle_end: int, corpus: str, document: str
-) -> Line:
-    if particle_start is None:
-        left, right = [_before(text[:start])], [_after(text[end:])]
-    elif particle_start < start:
-        left = [_before(text[:particle_start]), text[particle_start:particle_end], _between(text[particle_end:start])]
-        right = [_after(text[end:])]
-    else:
-        left = [_before(text[:start])]
-        right = [_between(text[end:particle_start]), text[particle_start:particle_end], _after(text[particle_end:])]
-    return {"left": left, "word": text[start:end], "right": right, "corpus": corpus, "document": document}
-
-
-def _before(text: str, most: int = _SIDE) -> str:
-    """Cut at a space, where there is one."""
-    return text if len(text) <= most else "…" + text[max(text.find(" ", -most), len(text) - most) :]
-
-
-def _after(text: str, most: int = _SIDE) -> str:
-    return text if len(text) <= most else text[: text.rfind(" ", 1, most) + 1 or most] + "…"
-
-
-def _between(text: str) -> str:
-    return text if len(text) <= _SIDE else _after(text, _SIDE // 2) + _before(text, _SIDE // 2)[1:]

@@ -92,8 +92,7 @@ class Run:
 
     def classes(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Return a row for each class that a sense is in; class 1 is the largest."""
-        classing = self._variant(self.evaluation.classings, model or self.inventory().model, layer)
-        table = self.folder.read_table(classing.file)
+        table = self.folder.read_table(self.classing(model, layer).file)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
 
     def nearest(self, sense_id: str, n: int = 10, model: str | None = None, layer: int | None = None) -> pa.Table:
@@ -221,6 +220,10 @@ class Run:
         """Return the record of where one model's senses are stored."""
         inventories = self.induction.inventories
         return self._variant(inventories, model or self._default_among(inventories).model, layer)
+
+    def classing(self, model: str | None = None, layer: int | None = None) -> Classing:
+        """Return the record of where the classes over one model's senses are stored."""
+        return self._variant(self.evaluation.classings, model or self.inventory().model, layer)
 
     def _default_among(self, inventories: list[Inventory]) -> Inventory:
         def preference(inventory: Inventory) -> tuple[bool, bool, int]:

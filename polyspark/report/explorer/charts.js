@@ -9,6 +9,7 @@ function ticks(values, wanted, leastStep = 0) {
   return Array.from({ length: last - first + 1 }, (_, n) => Number(((first + n) * step).toPrecision(6)));
 }
 
+/** Makes the function that maps the span of an axis's marks onto the pixels `from` to `to`. */
 const scale = (marks, from, to) => (value) => from + ((to - from) * (value - marks[0])) / (marks.at(-1) - marks[0]);
 const tickLabel = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, String(text));
 

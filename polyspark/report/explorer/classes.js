@@ -3,6 +3,7 @@
 const CLASSES_AT_ONCE = 30, VERBS_IN_BRIEF = 24, VERBS_AT_ONCE = 400;
 let chosenGold = Object.keys(run.golds)[0];
 
+/** Links to a class's verbs, marking those that are also in its best gold class. */
 function memberLinks(model, group, match, most) {
   const link = ({ verb, sense, share }) =>
     html("a", {
@@ -13,6 +14,7 @@ function memberLinks(model, group, match, most) {
   return portions(group.members, most, link, { class: "words" });
 }
 
+/** Says how large a class is, and how much of its best gold class it holds. */
 const sizeLine = (group, match) => [
   `${counted(group.members.length, run.word)}, ${counted(group.senses.length, "sense")}`,
   match?.known > 0 &&
@@ -24,6 +26,7 @@ function classCard(model, group, match) {
     memberLinks(model, group, match, VERBS_IN_BRIEF));
 }
 
+/** The cards of a chosen class: its verbs, and those of its best gold class that it lacks. */
 function oneClass(model, group, gold) {
   const match = gold?.matches[group.id - 1];
   const missed = match?.known ? match.gold.lemmas.filter((lemma) => !match.hits.has(lemma)) : [];

@@ -1,5 +1,6 @@
 // The run's data, as payload.py packs it, and the addresses of its views.
 
+/** Reads one of the page's parts, which is gzipped JSON in base 64. */
 async function unpack(name) {
   const packed = atob(byId(`part-${name}`).textContent);
   const bytes = new Uint8Array(packed.length);
@@ -11,6 +12,7 @@ const run = await unpack("index");
 const verbNumbers = new Map(run.lemmas.map((lemma, number) => [lemma, number]));
 const models = new Map();
 
+/** Promises a model's senses and classes, which are unpacked only once. */
 function loadModel(number) {
   if (!models.has(number)) models.set(number, unpack(`model-${number}`).then((model) => prepare(model, number)));
   return models.get(number);
@@ -40,6 +42,7 @@ async function loadProfile(verb, model) {
   return part[verb % run.verbsPerPart][model.number];
 }
 
+/** The fields of the present address, which name the view. */
 const place = () => new URLSearchParams(location.hash.slice(1));
 
 /** The address of a view, in the model that is being looked at. */

@@ -1,5 +1,6 @@
 // Building elements. Strings only ever become text nodes, so corpus text cannot become markup.
 
+/** Gives a node its attributes, listeners and children, leaving out any that are false or null. */
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);

@@ -3,6 +3,7 @@
 const pageTitle = document.title;
 let latestVisit = 0;
 
+/** Builds the view that the address's fields name, or gives null for the overview. */
 async function contentFor(fields, model) {
   if (fields.has("verb")) return verbView(model, fields.get("verb"));
   if (fields.has("verbs")) return verbsView(model, fields.get("verbs"), fields.get("order"));
@@ -10,6 +11,7 @@ async function contentFor(fields, model) {
   return null;
 }
 
+/** Shows the view at the present address, and scrolls to the sense that it names. */
 async function visit() {
   const fields = place(), number = ++latestVisit;
   const model = await loadModel(Math.max(0, run.models.indexOf(fields.get("model"))));

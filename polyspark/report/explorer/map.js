@@ -10,6 +10,7 @@ function labelOrder(groups) {
   return order;
 }
 
+/** Draws the senses that are in view, those of a chosen class last and so on top. */
 function drawPoints(pen, model, chosen, view) {
   const radius = Math.min(5, Math.max(0.6, 170 * Math.sqrt(view.zoom / model.x.length)));
   for (const group of chosen ? [...model.groups.filter((each) => each !== chosen), chosen] : model.groups) {
@@ -28,6 +29,7 @@ function drawPoints(pen, model, chosen, view) {
   }
 }
 
+/** Labels the senses in the given order, leaving out any label that would overlap an earlier one. */
 function drawLabels(pen, model, order, view) {
   const { color, backgroundColor, fontFamily } = getComputedStyle(pen.canvas), taken = [];
   Object.assign(pen, { font: `12px ${fontFamily}`, fillStyle: color, strokeStyle: backgroundColor });

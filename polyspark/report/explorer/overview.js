@@ -1,5 +1,6 @@
 // What the overview has beyond its tables, which are in the HTML.
 
+/** Shows a model's headline numbers, each as a link to its view. */
 function showTiles(model) {
   const tile = (number, label, fields) =>
     html("a", { href: address(fields) }, html("b", {}, whole(number)), label);

@@ -1,8 +1,10 @@
 // The list of verbs, and finding one.
 
 const ROWS_AT_ONCE = 240, MOST_NEAR = 12;
+/** A text without its case and accents, as the search compares it. */
 const folded = (text) => text.trim().toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ß", "ss");
 const foldedLemmas = run.lemmas.map(folded);
+/** The pairs of neighbouring letters in a word, with marks for its start and its end. */
 const letterPairs = (word) => new Set([...`${word}$`].map((letter, n, all) => (all[n - 1] ?? "^") + letter));
 
 /** The verbs that hold the query: itself, then those that begin with it. Failing that, near spellings. */

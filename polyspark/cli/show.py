@@ -1,0 +1,36 @@
+"""`polyspark show`: one verb's senses."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from polyspark import open_run
+from polyspark.cli.failures import errors_as_messages
+from polyspark.cli.options import AsJson, Layer, Model, RunLocation
+from polyspark.cli.quick_start import start_quickly
+
+
+def show(
+    location: RunLocation,
+    word: Annotated[str, typer.Argument(metavar="VERB", help="A target's lemma.")],
+    model: Model = None,
+    layer: Layer = None,
+    lines: Annotated[int, typer.Option(min=0, help="Concordance lines for each sense.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
+    start_quickly()
+    from polyspark.report.profile import Detail, profile_of
+
+    with errors_as_messages():
+        profile = profile_of(open_run(location).complete(), word, model, layer, Detail(lines))
+    if as_json:
+        print(json.dumps(profile, indent=2))
+    else:
+        from polyspark.cli.console import standard_output
+        from polyspark.report.show import profile_text
+
+        console = standard_output()
+        text = profile_text(profile, console.width, in_colour=console.color_system is not None)
+        console.print(text, soft_wrap=True)

@@ -1,0 +1,49 @@
+"""`polyspark tag`: a corpus with its senses."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from polyspark import open_run
+from polyspark.cli.failures import errors_as_messages
+from polyspark.cli.options import Layer, Model, Overrides, RunLocation
+from polyspark.errors import without_credentials
+
+
+def tag(
+    location: RunLocation,
+    corpus: Annotated[str, typer.Argument(help="A file, folder or pattern, or the name of one of the run's corpora.")],
+    overrides: Overrides = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="A folder, or a .conllu, .conllu.gz or .parquet file.")
+    ] = None,
+    format: Annotated[Literal["conllu", "parquet"] | None, typer.Option(help="Of the output.")] = None,
+    model: Model = None,
+    layer: Layer = None,
+) -> None:
+    """Write a corpus with a sense on every use of a target."""
+    with errors_as_messages():
+        from polyspark.cli.progress_bars import progress_bars
+        from polyspark.pipeline.tagging.stage import tag_corpus
+
+        run = open_run(location).complete()
+        with progress_bars() as progress:
+            tagged = tag_corpus(
+                run,
+                corpus,
+                output,
+                format=format,
+                model=model,
+                layer=layer,
+                overrides=overrides or (),
+                progress=progress,
+            )
+    for what, tally in tagged.skipped.root.items():
+        print(f"Skipped {what}: {tally.count:,} (first: {tally.example!r})", file=sys.stderr)
+    for name in tagged.removed:
+        print(f"Removed {name}, whose source has left the corpus", file=sys.stderr)
+    for name in tagged.left_behind:
+        print(f"Kept {name}, which may hold your changes; it has no source here, and old senses", file=sys.stderr)
+    written_to = without_credentials(tagged.output)
+    print(f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {written_to}")
