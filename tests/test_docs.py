@@ -13,7 +13,7 @@ from polyspark.config.file import build_config
 
 from running import DEMO, ROOT, cli, settings_for
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 # What cannot run here, or is run by another test.
 ELSEWHERE = re.compile(
     r"make |docker |kubectl |ray (up|dashboard) |export "
