@@ -24,8 +24,8 @@ from polyspark.store.skipgram_records import IndexMarker, IndexRecord, Reach, Tr
 # Patterns for the names that polyspark gives. A file with any other name is somebody else's, and is never touched.
 _HASH = "[0-9a-f]{24}"  # from `fingerprint`
 _UNIQUE = "[0-9a-f]{32}"  # from `unique_name` or `draft_name`
-_SHELF = rf"(?:vectors|senses)/[a-z0-9-]+-{_HASH}"
-_TRAINING = rf"skipgram/[a-z0-9-]+-{_HASH}"
+_SHELF = rf"(?:vectors|senses)/[a-z0-9_-]+-{_HASH}"
+_TRAINING = rf"skipgram/[a-z0-9_-]+-{_HASH}"
 # The kind of record under each name, less its `.json`.
 _KINDS: dict[str, Any] = {
     "manifest": Manifest,
