@@ -57,6 +57,7 @@ def test_known_scores_on_spa_verb(real_data):
         "\ufeff1,Run,give up\r\n\r\n2, SAUTE\u0301 ,run,,",
         "My classes, second try\n\nclass;verbs\n1;run;give up\r2;sauté;run\r",
         "class\tverb\nmotion\trun\nfood\tsauté\nmotion\tgive up\nfood\trun\n",
+        "class,verb\nmotion.,run\nｆｏｏｄ,sauté\nmotion,give up\nfood,run\n",
         "verb,class\nrun,1\ngive up,1\nrun,2\nsauté,2\n",
         "class,verb,note\nx,run,checked\nx,give up,\n2,run,new\n2,sauté,\n",
         '"1","run","give up"\n"2","sauté","run"\n',

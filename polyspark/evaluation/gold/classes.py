@@ -1,6 +1,7 @@
 """Reads classes of verbs from a table, in any of the layouts in which people keep them."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -55,7 +56,7 @@ def read_classes(location: str, name: str | None = None) -> VerbClasses:
     if rows is None:
         rows = _without_header(table, location)
     classes: dict[str, set[str]] = {}
-    for label, verbs in _with_lists_split(rows, location):
+    for label, verbs in _with_lists_split(_with_ids_unified(rows), location):
         not_words = [verb for verb in verbs if not any(map(str.isalpha, verb))]
         if not_words:
             raise PolysparkError(
@@ -142,6 +143,16 @@ def _without_header(table: list[list[str]], location: str) -> list[Row]:
             "and not the classes; head the columns 'verb' and 'class'"
         )
     return [(label, cells) for label, *cells in table[first:]]
+
+
+def _with_ids_unified(rows: list[Row]) -> list[Row]:
+    """Return the rows with each id in its first spelling. A full stop or full-width letters make no other class."""
+    first_spellings: dict[str, str] = {}
+    unified = []
+    for label, cells in rows:
+        plain = unicodedata.normalize("NFKC", label).rstrip(".")
+        unified.append((first_spellings.setdefault(plain, label), cells))
+    return unified
 
 
 def _with_lists_split(rows: list[Row], location: str) -> list[Row]:
