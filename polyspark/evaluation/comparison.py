@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from polyspark.evaluation.bcubed import bcubed_by_verb
 from polyspark.evaluation.bootstrap import Comparison, weighted_bootstrap
-from polyspark.evaluation.metrics import Doubles, Membership, bcubed_by_verb, bounded_f1, harmonic_mean
+from polyspark.evaluation.metrics import Doubles, Membership, bounded_f1, harmonic_mean
 
 _WeightedScore = Callable[[Membership, Membership, Doubles], Doubles]
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compute.compiling import compiled_sums
-
 Membership = NDArray[np.float32]  # verbs by clusters, 0 or 1; float, so that overlaps are matrix products
 Scores = dict[str, float]
 Doubles = NDArray[np.float64]
@@ -86,43 +84,7 @@ def _pure_verbs(of_clusters: Doubles) -> Doubles:
 
 def bcubed_f1(clusters: Membership, gold: Membership) -> float:
     """Return the F1 of the verbs' mean B-Cubed precision and recall."""
+    from polyspark.evaluation.bcubed import bcubed_by_verb  # needs numba, which showing scores can do without
+
     precision, recall = bcubed_by_verb(clusters, gold).mean(axis=1)
     return float(harmonic_mean(precision, recall))
-
-
-def bcubed_by_verb(clusters: Membership, gold: Membership) -> Doubles:
-    """Return extended B-Cubed (Amigó et al. 2009): a row of precisions and one of recalls, with a column a verb.
-
-    Every verb must be in some cluster and in some class.
-    """
-    return _bcubed(np.ascontiguousarray(clusters.T), np.ascontiguousarray(gold.T))
-
-
-@compiled_sums
-def _bcubed(clusters: Membership, classes: Membership) -> Doubles:
-    """Return `bcubed_by_verb`, from matrices that are groups by verbs."""
-    verbs = clusters.shape[1]
-    one = np.float32(1)
-    found = np.empty((2, verbs))
-    shared = np.empty((2, verbs), np.float32)
-    for verb in range(verbs):
-        _count_shared(clusters, verb, shared[0])
-        _count_shared(classes, verb, shared[1])
-        for side in range(2):  # recall is precision with the clusters and the classes swapped
-            own, other = shared[side], shared[1 - side]
-            total, related = 0.0, 0
-            for i in range(verbs):
-                total += min(own[i], other[i]) / max(own[i], one)
-                related += own[i] > 0
-            found[side, verb] = total / related
-    return found
-
-
-@compiled_sums
-def _count_shared(groups: Membership, verb: int, shared: NDArray[np.float32]) -> None:
-    """Fill `shared` with the number of groups that each verb shares with this one."""
-    shared[:] = 0
-    for members in groups:
-        if members[verb]:
-            for i in range(len(shared)):
-                shared[i] += members[i]

@@ -67,7 +67,15 @@ def test_every_task_keeps_the_contract(scored, name):
 
 
 def test_showing_scores_imports_nothing_that_only_scoring_needs():
-    heavy = {"sklearn", "scipy.stats", "scipy.sparse", "joblib", "polyspark.clustering", "polyspark.corpus.reader"}
+    heavy = {
+        "sklearn",
+        "scipy.stats",
+        "scipy.sparse",
+        "joblib",
+        "polyspark.config.settings",
+        "polyspark.clustering",
+        "polyspark.corpus.reader",
+    }
     code = (
         "import sys, polyspark.report.scores; from polyspark.evaluation.tasks.table import TASKS, task_class; "
         f"[task_class(name) for name in TASKS]; print({heavy} & set(sys.modules))"

@@ -1,12 +1,17 @@
 """Finds the columns of a gold table: as the config names them, else by their headings."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from polyspark.config.settings import GoldTable
 from polyspark.errors import PolysparkError
 from polyspark.io.tables import find_headers
+
+if TYPE_CHECKING:
+    from polyspark.config.settings import GoldTable
 
 _TITLE_ROWS = 10
 

@@ -1,15 +1,20 @@
 """Reads rated pairs of words, for similarity and compositionality."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from polyspark.config.settings import PairTable
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.columns import find_columns, is_number, to_number
 from polyspark.io.tables import read_cells
 from polyspark.languages.german.affixes import analyses
 from polyspark.languages.lemmas import normal_form
+
+if TYPE_CHECKING:
+    from polyspark.config.settings import PairTable
 
 _ROLES = {
     "word1": "(word|verb|lemma|term|w)1|(particle|complex)?verb|pv",

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import override
 
-from polyspark.config.settings import Config, Evaluate, GoldFile
 from polyspark.evaluation.gold.classes import VerbClasses, read_classes
 from polyspark.evaluation.metrics import CLUSTERING_METRICS, Membership, membership
 from polyspark.evaluation.results import GOLD_K, WHOLE_SET, ModelComparison, Result, Scored
@@ -19,6 +18,7 @@ from polyspark.evaluation.tasks.base import Task, require_a_target
 from polyspark.store.records import Coverage, Inventory
 
 if TYPE_CHECKING:
+    from polyspark.config.settings import Config, Evaluate, GoldFile
     from polyspark.evaluation.candidate import Candidate
     from polyspark.languages.base import ComplexVerb
 
@@ -46,6 +46,8 @@ class Classification(Task[VerbClasses]):
     @staticmethod
     @override
     def gold_files(settings: Evaluate) -> Sequence[GoldFile]:
+        from polyspark.config.settings import GoldFile
+
         return [GoldFile.model_construct(path=path) for path in settings.classes]
 
     @staticmethod

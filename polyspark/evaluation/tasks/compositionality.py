@@ -1,12 +1,17 @@
 """Compositionality, which is the similarity of a particle verb to its base verb."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from typing_extensions import override
 
-from polyspark.config.settings import Config, Evaluate, PairTable
 from polyspark.evaluation.gold.pairs import RatedPairs, read_pairs
 from polyspark.evaluation.tasks.similarity import Similarity
+
+if TYPE_CHECKING:
+    from polyspark.config.settings import Config, Evaluate, PairTable
 
 
 class Compositionality(Similarity):

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from polyspark.config.settings import Config, Evaluate, SenseGold
 from polyspark.evaluation.bootstrap import paired_bootstrap
 from polyspark.evaluation.metrics import Doubles, harmonic_mean
 from polyspark.evaluation.results import Result, Scored
 from polyspark.evaluation.tasks.base import Task
 
 if TYPE_CHECKING:
+    from polyspark.config.settings import Config, Evaluate, SenseGold
     from polyspark.evaluation.candidate import Candidate
     from polyspark.evaluation.gold.senses import SenseKey, TaggedCorpus
     from polyspark.evaluation.uses import TaggedVerb

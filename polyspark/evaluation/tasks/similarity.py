@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from polyspark.config.settings import Config, Evaluate, PairTable
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.bootstrap import ScoreOfRows, paired_bootstrap
 from polyspark.evaluation.gold.pairs import LEAST_PAIRS, RatedPairs, read_pairs
@@ -20,6 +19,7 @@ from polyspark.evaluation.tasks.base import Task
 from polyspark.languages.lemmas import normal_form
 
 if TYPE_CHECKING:
+    from polyspark.config.settings import Config, Evaluate, PairTable
     from polyspark.evaluation.candidate import Candidate
     from polyspark.senses.lexicon import Entry, Lexicon
 
