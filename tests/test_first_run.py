@@ -191,6 +191,8 @@ def test_a_loop_is_compiled_again_when_a_helper_in_another_file_changes(tmp_path
     for value, hits in [(1, 0), (1, 1), (22, 0)]:
         (package / "helper.py").write_text(f"{header}@compiled\ndef step():\n    return {value}\n")
         assert python("-c", program, cwd=tmp_path).stdout == f"{value} {hits}\n"
+    shipped = shutil.copytree(package, tmp_path / "worker/polyspark").parent
+    assert python("-c", program, cwd=shipped).stdout == "22 1\n"
 
 
 def test_all_that_the_package_imports_is_declared():

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import extending, types
 
-from polyspark.compute.loop_cache import cache_folder
+from polyspark.compute.loop_cache import Locator, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,12 +54,12 @@ def compiled_sums(function: Function) -> Function:
 
 def _compile(function: Function, **options: Any) -> Function:
     """Wrap a function for numba, to be cached in the folder of its module."""
-    folder = cache_folder(function.__code__.co_filename)
+    can_cache = cache_folder(function.__code__.co_filename) is not None
     settings: Any = numba.config
-    # numba reads this setting when it wraps a function. Other libraries' loops keep their own folder.
-    their_folder = settings.CACHE_DIR
-    settings.CACHE_DIR = str(folder or "")
+    # numba reads this setting when it wraps a function. Other libraries' loops keep their own folders.
+    their_locators = settings.CACHE_LOCATOR_CLASSES
+    settings.CACHE_LOCATOR_CLASSES = f"{Locator.__module__}.{Locator.__name__}"
     try:
-        return cast(Function, numba.njit(cache=folder is not None, nogil=True, **options)(function))
+        return cast(Function, numba.njit(cache=can_cache, nogil=True, **options)(function))
     finally:
-        settings.CACHE_DIR = their_folder
+        settings.CACHE_LOCATOR_CLASSES = their_locators

@@ -11,11 +11,26 @@ import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+from numba.core.caching import InTreeCacheLocator
+from typing_extensions import override
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"(?m)^from polyspark\.([\w.]+) import")
+
+
+class Locator(InTreeCacheLocator):
+    """Tells numba the `cache_folder`. Its name does not depend on where the package lies, so a copy keeps its loops."""
+
+    def __init__(self, function: Any, module_file: str) -> None:
+        super().__init__(function, module_file)
+        self._folder = cache_folder(module_file)
+
+    @override
+    def get_cache_path(self) -> str:
+        return str(self._folder)
 
 
 @cache
@@ -37,8 +52,11 @@ def cache_folder(module_file: str) -> Path | None:
 def _read(file: Path) -> tuple[bytes, list[Path]]:
     """Return a module's source, and the files of this package that it imports at its top level."""
     source = file.read_bytes() if file.is_file() else b""
-    names = dict.fromkeys(name.decode() for name in _IMPORT.findall(source))
-    return source, [_PACKAGE / f"{name.replace('.', '/')}.py" for name in names]
+    imported = []
+    for name in _IMPORT.findall(source):
+        path = _PACKAGE / name.decode().replace(".", "/")
+        imported += sorted(path.glob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
+    return source, list(dict.fromkeys(imported))
 
 
 @cache

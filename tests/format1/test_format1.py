@@ -56,6 +56,7 @@ def senses_of(run, model, lemma):
 
 def test_every_table_opens_before_and_after_gc():
     assert_tables_are_as_released()
+    assert "Verified" in succeed("status", "hub", "--verify")
     assert "Removed 0 " not in succeed("gc", "hub")
     assert_tables_are_as_released()
 
