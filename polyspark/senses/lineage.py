@@ -70,9 +70,7 @@ def number_senses(
     changes = [CHANGES.empty_table()]
     for inventory in inventories:
         known = lineages.root.setdefault(_variant(inventory), {})
-        was_published = _variant(inventory) in published_verbs
-        found = _follow_model(folder, inventory, known, published_verbs.get(_variant(inventory), {}))
-        changes += found if was_published else []  # a model that is new to the run has no changes
+        changes += _follow_model(folder, inventory, known, published_verbs.get(_variant(inventory), {}))
         inventory.numbers = {lemma: known[lemma].numbers for lemma in inventory.verbs}
     name = unique_name("lineages", ".json")
     folder.write_record(name, lineages)
@@ -147,7 +145,7 @@ def _follow_model(
                 earlier.get(lemma), inventory.verbs[lemma], Shard(copies, group, len(table)), matches
             )
         changes = []
-        for lemma in lemmas:
+        for lemma in lemmas if published else []:  # a model that is new to the run has no changes
             before = _shares(earlier[lemma], old[lemma]) if lemma in published and lemma in old else {}
             after = _shares(known[lemma], new[lemma]) if lemma in new else {}
             changes.append(_changes(inventory, lemma, before, after))

@@ -14,7 +14,7 @@ from polyspark.store.records import Shard
 from polyspark.store.shards import to_matrix
 
 _CRP_LEAST_SHARE = 0.01
-_BIAS_ROUNDS = 20
+_MOST_BIAS_ROUNDS = 20
 
 Doubles = NDArray[np.float64]
 
@@ -82,7 +82,10 @@ class Restaurant(_JointModel):
 def _biases_for(fits: Doubles, shares: Doubles) -> Doubles:
     """Return a bias for each column of `fits`, with which it is the largest in about its share of the rows."""
     biases = np.zeros(len(shares))
-    for _ in range(_BIAS_ROUNDS):
+    for _ in range(_MOST_BIAS_ROUNDS):
+        sizes = np.bincount(np.argmax(fits + biases, axis=1), minlength=len(shares))
+        if np.abs(sizes - shares * len(fits)).max() < 1:
+            break
         for sense, share in enumerate(shares):
             best_other = np.delete(fits + biases, sense, axis=1).max(axis=1)
             # A little less, so that no context lies on the border, where rounding would decide.
