@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -91,26 +92,37 @@ def _variant(inventory: Inventory) -> str:
 
 def _read_lineages(contents: Contents, before: InductionRecord | None) -> Lineages:
     """Return the published lineages, naming only files that are there. Either of two records can give the ids."""
-    lineages = contents.read(before.lineages, Lineages) if before else None
-    if lineages is None:
-        lineages = contents.read(contents.newest("lineages/"), Lineages) or Lineages({})
-    verbs = {variant: dict(known) for variant, known in lineages.root.items()}
-    published = set()
-    for inventory in before.inventories if before else []:
-        known = verbs.setdefault(_variant(inventory), {})
-        for lemma, shard in inventory.verbs.items():
-            published.add((_variant(inventory), lemma))
-            earlier, numbers = known.get(lemma, Lineage(shard, [], 0)), inventory.numbers[lemma]
-            if earlier.shard != shard or not earlier.numbers:
-                known[lemma] = Lineage(shard, numbers, max(earlier.issued, *numbers))
-    for variant, known in verbs.items():
+    stored = contents.read(before.lineages, Lineages) if before else None
+    if stored is None:
+        stored = contents.read(contents.newest("lineages/"), Lineages) or Lineages({})
+    lineages = {variant: dict(known) for variant, known in stored.root.items()}
+    published = {_variant(inventory): inventory for inventory in before.inventories} if before else {}
+    for variant, inventory in published.items():
+        _take_ids_from(inventory, lineages.setdefault(variant, {}))
+    for variant, known in lineages.items():
+        published_verbs = published[variant].verbs if variant in published else {}
         for lemma, lineage in known.items():
-            if lineage.members and lineage.members.file in contents.files:
-                continue
-            # `gc` empties the shard of a verb that has left the run, as long as there is a copy.
-            has_shard = lineage.shard.file in contents.files and ((variant, lemma) in published or not lineage.members)
-            known[lemma] = lineage._replace(members=None, numbers=lineage.numbers if has_shard else [])
-    return Lineages(verbs)
+            known[lemma] = _without_lost_files(lineage, contents, is_published=lemma in published_verbs)
+    return Lineages(lineages)
+
+
+def _take_ids_from(published: Inventory, known: dict[str, Lineage]) -> None:
+    """Bring the lineages that lag behind a published inventory, or are missing, into line with it."""
+    for lemma, shard in published.verbs.items():
+        lineage = known.get(lemma, Lineage(shard, numbers=[], issued=0))
+        if lineage.shard != shard or not lineage.numbers:
+            numbers = published.numbers[lemma]
+            known[lemma] = Lineage(shard, numbers, max(lineage.issued, *numbers))
+
+
+def _without_lost_files(lineage: Lineage, contents: Contents, *, is_published: bool) -> Lineage:
+    """Return a lineage that rests on its copy or else on its senses. With neither, it keeps only what was issued."""
+    if lineage.members and lineage.members.file in contents.files:
+        return lineage
+    # `gc` empties the shard of a verb that has left the run, as long as there is a copy.
+    may_be_emptied = lineage.members is not None and not is_published
+    has_senses = lineage.shard.file in contents.files and not may_be_emptied
+    return lineage._replace(members=None, numbers=lineage.numbers if has_senses else [])
 
 
 def _adopt_remade_senses(lineages: Lineages, published: Sequence[Inventory], remade: Sequence[Inventory]) -> None:
@@ -127,33 +139,42 @@ def _follow_model(
 ) -> list[pa.Table]:
     """Bring one model's lineages up to date, and return the changes against its published verbs."""
 
-    def is_settled(lemma: str) -> bool:
+    unsettled = []
+    for lemma in sorted({*inventory.verbs, *published}):
         lineage = known.get(lemma)
         has_same_senses = lineage is not None and lineage.shard == inventory.verbs.get(lemma)
-        return lemma in published and has_same_senses and known[lemma].members is not None
-
-    def follow(lemmas: list[str]) -> list[pa.Table]:
-        earlier = {lemma: known[lemma] for lemma in lemmas if lemma in known}
-        old = _read_members(
-            folder, {name: each.members or each.shard for name, each in earlier.items() if each.numbers}
-        )
-        new = _read_members(folder, {lemma: inventory.verbs[lemma] for lemma in lemmas if lemma in inventory.verbs})
-        copies = folder.write_table("lineages", *new.values()) if new else ""
-        for group, (lemma, table) in enumerate(new.items()):
-            matches = match_senses(Members.of(old[lemma]), Members.of(table)) if lemma in old else {}
-            known[lemma] = _continued(
-                earlier.get(lemma), inventory.verbs[lemma], Shard(copies, group, len(table)), matches
-            )
-        changes = []
-        for lemma in lemmas if published else []:  # a model that is new to the run has no changes
-            before = _shares(earlier[lemma], old[lemma]) if lemma in published and lemma in old else {}
-            after = _shares(known[lemma], new[lemma]) if lemma in new else {}
-            changes.append(_changes(inventory, lemma, before, after))
-        return changes
-
-    unsettled = [lemma for lemma in sorted({*inventory.verbs, *published}) if not is_settled(lemma)]
+        has_copy = lineage is not None and lineage.members is not None
+        if not (lemma in published and has_same_senses and has_copy):
+            unsettled.append(lemma)
     batches = [unsettled[start : start + _VERBS_AT_ONCE] for start in range(0, len(unsettled), _VERBS_AT_ONCE)]
-    return [table for tables in folder.map(follow, batches) for table in tables]
+    found = folder.map(partial(_follow_verbs, folder, inventory, known, published), batches)
+    return [changes for batch in found for changes in batch]
+
+
+def _follow_verbs(
+    folder: RunFolder, inventory: Inventory, known: dict[str, Lineage], published: Collection[str], lemmas: list[str]
+) -> list[pa.Table]:
+    """Number the senses of some verbs that are new, changed or gone, and return each one's changes."""
+    earlier = {lemma: known[lemma] for lemma in lemmas if lemma in known}
+    old_shards = {lemma: lineage.members or lineage.shard for lemma, lineage in earlier.items() if lineage.numbers}
+    new_shards = {lemma: inventory.verbs[lemma] for lemma in lemmas if lemma in inventory.verbs}
+    old, new = _read_members(folder, old_shards), _read_members(folder, new_shards)
+
+    file_of_copies = folder.write_table("lineages", *new.values()) if new else ""
+    for row_group, (lemma, members) in enumerate(new.items()):
+        matches = match_senses(Members.of(old[lemma]), Members.of(members)) if lemma in old else {}
+        copy = Shard(file_of_copies, row_group, len(members))
+        known[lemma] = _continued(earlier.get(lemma), new_shards[lemma], copy, matches)
+
+    if not published:  # a model that is new to the run has no changes
+        return []
+    changes = []
+    for lemma in lemmas:
+        had_senses = lemma in published and lemma in old
+        before = _shares(earlier[lemma], old[lemma]) if had_senses else {}
+        after = _shares(known[lemma], new[lemma]) if lemma in new else {}
+        changes.append(_changes(inventory, lemma, before, after))
+    return changes
 
 
 def _continued(earlier: Lineage | None, shard: Shard, members: Shard, matches: dict[int, int]) -> Lineage:
