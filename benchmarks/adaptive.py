@@ -37,7 +37,7 @@ def in_half(lemma: str, half: str) -> bool:
 def classes(half: str, location: str, gold_file: str, simverb: str) -> None:
     run, gold, pairs = open_run(location), read_classes(gold_file), read_pairs(PairTable(path=simverb), "SimVerb")
     pairs = RatedPairs("", tuple(p for p in pairs.pairs if in_half(p[0], half) and in_half(p[1], half)), None)
-    verbs = [verb for verb in gold.verbs if verb in run.sample.verbs]
+    verbs = [verb for verb in gold.words if verb in run.sample.verbs]
     rows, k, found = [in_half(verb, half) for verb in verbs], len(gold.classes), {}
     truth = membership(verbs, gold.classes)[rows]
     for model in ("adaptive", "mpro"):

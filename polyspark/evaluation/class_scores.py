@@ -64,7 +64,7 @@ def score_classes(
 ) -> ClassScores:
     """Score the classes over a space at the gold k and at each k of the sweep, each time with several seeds."""
     truth = membership(space.verbs, gold.classes)
-    coverage = len(space.verbs) / len(gold.verbs)
+    coverage = len(space.verbs) / len(gold.words)
     senses = len(space.shares)
     gold_k = min(len(gold.classes), senses)
     swept_ks = _swept_ks(settings, senses)

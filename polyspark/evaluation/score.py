@@ -22,7 +22,7 @@ class FileScores:
 def score_files(clusters_file: str, gold_file: str) -> FileScores:
     """Score a file of clusters against a file of gold classes, on the verbs that both hold."""
     clusters, gold = read_classes(absolute(clusters_file)), read_classes(absolute(gold_file))
-    clustered, known = set(clusters.verbs), set(gold.verbs)
+    clustered, known = set(clusters.words), set(gold.words)
     verbs = sorted(clustered & known)
     if not verbs:
         raise PolysparkError(f"{clusters_file} and {gold_file} have no verb in common")

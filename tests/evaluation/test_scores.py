@@ -37,7 +37,7 @@ def test_bcubed_agrees_with_the_bcubed_package(seed):
 
 def test_known_scores_on_spa_verb(real_data):
     classes = read_classes(str(real_data / "gold/spa-verb/17verb-classes.txt"))
-    gold = membership(classes.verbs, classes.classes)
+    gold = membership(classes.words, classes.classes)
     assert (gold.shape, gold.sum()) == ((825, 17), 943)
     for clusters, expected in [
         (gold, (1.143, 1)),

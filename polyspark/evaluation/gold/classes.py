@@ -43,7 +43,7 @@ class VerbClasses:
     labels: tuple[str, ...] = field(default=(), compare=False)  # the classes' ids, where they come from a file
 
     @property
-    def verbs(self) -> list[str]:
+    def words(self) -> list[str]:
         """The verbs that are in any class."""
         return sorted({verb for members in self.classes for verb in members})
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 from polyspark.errors import PolysparkError
 
@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     from polyspark.store.records import Coverage, Inventory
     from polyspark.store.skipped import Skipped
 
-Gold = TypeVar("Gold")
+
+class GoldSet(Protocol):
+    """What every task's gold set has, whatever else it holds."""
+
+    @property
+    def words(self) -> Sequence[str]:
+        """The lemmas that it can score."""
+
+
+Gold = TypeVar("Gold", bound=GoldSet)
 
 
 @dataclass(frozen=True)
@@ -48,9 +57,9 @@ class Task(ABC, Generic[Gold]):
     def read_gold(file: Any, name: str, config: Config) -> Gold:
         """Read one of the `gold_files`, which the tables of scores will call by this name."""
 
-    @abstractmethod
     def words(self) -> Iterable[str]:
         """Return the lemmas of its gold sets. They become the targets if the user names none."""
+        return [word for gold in self.golds for word in gold.words]
 
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
         """Refuse a gold set of which too little can be scored. This is called before any senses are induced.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -56,13 +56,9 @@ class Classification(Task[VerbClasses]):
         return read_classes(file.path, name)
 
     @override
-    def words(self) -> Iterable[str]:
-        return [verb for gold in self.golds for verb in gold.verbs]
-
-    @override
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
         for gold in self.golds:
-            require_a_target(gold.name, gold.verbs, targets)
+            require_a_target(gold.name, gold.words, targets)
 
     @override
     def score(self, model: Candidate) -> Iterator[Scored]:
@@ -107,7 +103,7 @@ class Classification(Task[VerbClasses]):
                 model=inventory.model,
                 layer=inventory.layer,
                 gold=gold.name,
-                missing=[verb for verb in gold.verbs if verb not in inventory.verbs],
+                missing=[verb for verb in gold.words if verb not in inventory.verbs],
             )
             for gold in self.golds
         ]
@@ -118,7 +114,7 @@ def _score(model: Candidate, gold: VerbClasses, subset: str) -> Scored:
     from polyspark.evaluation.class_scores import fuzzy_baseline, score_classes
 
     inventory, baseline = model.inventory, model.baseline
-    verbs = [verb for verb in gold.verbs if verb in inventory.verbs]
+    verbs = [verb for verb in gold.words if verb in inventory.verbs]
     if not verbs:
         return Scored(inventory, gold.name, "", [Result("bcubed_f1", None, 0.0, k_choice=GOLD_K)], subset)
     baseline_name, baseline_clusters = "", None
@@ -132,7 +128,7 @@ def _score(model: Candidate, gold: VerbClasses, subset: str) -> Scored:
 def _by_particle(gold: VerbClasses, complex_verbs: Mapping[str, ComplexVerb]) -> Iterator[tuple[str, VerbClasses]]:
     """Yield each particle with the classes of its verbs, if the gold has other particles and these span classes."""
     particle_of = {verb: parts.affix for verb, parts in complex_verbs.items() if parts.affix_kind == "particle"}
-    particles = sorted({particle_of[verb] for verb in gold.verbs if verb in particle_of})
+    particles = sorted({particle_of[verb] for verb in gold.words if verb in particle_of})
     if len(particles) < 2:
         return
     for particle in particles:

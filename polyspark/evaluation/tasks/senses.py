@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -50,10 +50,6 @@ class SenseAgreement(Task["TaggedCorpus | SenseKey"]):
         from polyspark.evaluation.gold.senses import read_gold_senses
 
         return read_gold_senses(file, name, config)
-
-    @override
-    def words(self) -> Iterable[str]:
-        return [word for gold in self.golds for word in gold.words]
 
     @override
     def score(self, model: Candidate) -> Iterator[Scored]:

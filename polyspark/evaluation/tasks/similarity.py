@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -47,10 +47,6 @@ class Similarity(Task[RatedPairs]):
     @override
     def read_gold(file: PairTable, name: str, config: Config) -> RatedPairs:
         return read_pairs(file, name)
-
-    @override
-    def words(self) -> Iterable[str]:
-        return [word for gold in self.golds for word in gold.words]
 
     @override
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
