@@ -27,7 +27,7 @@ def fast_precisions(device: torch.device) -> list[Precision]:
     if device.type == "cuda":
         return ["float16"]
     capabilities = torch.cpu.get_capabilities()
-    needs: dict[Precision, list[str]] = {"int8": ["avx512_vnni", "avx_vnni"], "bfloat16": ["avx512_bf16"]}
+    needs: dict[Precision, list[str]] = {"int8": ["avx2"], "bfloat16": ["avx512_bf16"]}
     return [precision for precision, instructions in needs.items() if any(map(capabilities.get, instructions))]
 
 

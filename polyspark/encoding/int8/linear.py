@@ -4,6 +4,7 @@ With x = x' + dx and w = w' + dw, where x' and w' are rounded, every row gets x'
 x' dw, with the remainders rounded in finer steps.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,12 @@ class Int8Linear:
         count = len(weight)
         # Every row of the weights is rounded as a target's is, so the remainders follow the codes.
         codes, _, scales, *_ = Rounded.of(weight.numpy(), np.arange(count))
-        self._weights, self._remainders = _packed(codes[:count], scales), _packed(codes[count : 2 * count], scales)
+        signed = (codes ^ ZERO).view(np.int8)
+        weights, remainders = signed[:count], signed[count : 2 * count]
+        if _sums_overflow():
+            self._weights, self._remainders = _packed_in_seven_bits(weights, remainders, scales)
+        else:
+            self._weights, self._remainders = _packed(weights, scales), _packed(remainders, scales)
         self._bias = bias.numpy()
 
     def __call__(self, rows: torch.Tensor | Rounded, targets: torch.Tensor | None) -> Sums:
@@ -43,11 +49,28 @@ class Int8Linear:
         return Sums(values, given.scales, self._bias, places)
 
 
-def _packed(codes: NDArray[np.uint8], scales: Floats) -> tuple[Any, ...]:
-    """Return weights as oneDNN takes them: signed and in its own layout, with their scales and zero points."""
-    signed = torch.from_numpy((codes ^ ZERO).view(np.int8))
-    packed = torch.ops.onednn.qlinear_prepack(signed, [1024, codes.shape[1]])
+def _packed(codes: NDArray[np.int8], scales: Floats) -> tuple[Any, ...]:
+    """Return weights as oneDNN takes them: in its own layout, with their scales and zero points."""
+    packed = torch.ops.onednn.qlinear_prepack(torch.from_numpy(codes), [1024, codes.shape[1]])
     return packed, torch.from_numpy(scales), torch.zeros(len(scales), dtype=torch.long)
+
+
+@cache
+def _sums_overflow() -> bool:
+    """Return whether two products of full bytes overflow, as they do without VNNI, which adds them in 16 bits."""
+    size = 2 * LANES
+    largest = _packed(np.full((size, size), 127, np.int8), np.ones(size, np.float32))
+    return bool(_product(np.full((size, size), ZERO + 127, np.uint8), largest)[0, 0] != size * 127 * 127)
+
+
+def _packed_in_seven_bits(
+    weights: NDArray[np.int8], remainders: NDArray[np.int8], scales: Floats
+) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """Return the weights and their remainders packed, after rounding both again in steps that are twice as large."""
+    halved = (weights + remainders * np.float32(1 / FINER)) / 2
+    rounded = np.rint(halved)
+    left_over = np.rint((halved - rounded) * (FINER / 2))
+    return _packed(rounded.astype(np.int8), 2 * scales), _packed(left_over.astype(np.int8), 4 * scales)
 
 
 def _product(codes: NDArray[np.uint8], weights: tuple[Any, ...]) -> Floats:
