@@ -1,6 +1,7 @@
 """Finds the files of the corpora in a config."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -39,6 +40,7 @@ class CorpusFile:
     modified: int | None
     tool: Tool | None  # what its format reads it with
     edition: str | None = None  # of a file that has changed and kept its stamp
+    phrasal_verbs: tuple[str, ...] = ()  # those that are read as lemmas of their own
 
     @property
     def format(self) -> Format:
@@ -82,7 +84,8 @@ class CorpusFile:
         settings = self.corpus.model_dump(exclude={"path"}, exclude_defaults=True), self.language
         tool_version = self.tool.version if self.tool else None
         edition = [self.edition] if self.edition else []
-        return fingerprint(settings, tool_version, self.name, self.size, self.modified, *edition)
+        phrasal_verbs = [self.phrasal_verbs] if self.phrasal_verbs else []
+        return fingerprint(settings, tool_version, self.name, self.size, self.modified, *edition, *phrasal_verbs)
 
 
 def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
@@ -103,6 +106,14 @@ def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
         for file in taken:
             files.setdefault(file.identity, replace(file, edition=editions.get(file.stamp)) if editions else file)
     return list(files.values()), passed_over
+
+
+def with_phrasal_verbs(files: Iterable[CorpusFile], phrasal_verbs: Sequence[str]) -> list[CorpusFile]:
+    """Return the files as they are read where these phrasal verbs are targets.
+
+    That gives them other keys, so no count, sample, index or tag that was made with other phrasal verbs is used.
+    """
+    return [replace(file, phrasal_verbs=tuple(phrasal_verbs)) for file in files]
 
 
 def select_files(files: list[CorpusFile], wanted: str) -> list[CorpusFile]:

@@ -11,7 +11,7 @@ from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block, Output, Scan
 from polyspark.corpus.decoding import clean_chunks, no_sentence_end
 from polyspark.corpus.formats.base import SENTENCE_LIMIT, Source, UnreadableError, quote
 from polyspark.corpus.formats.table import guess_format
-from polyspark.corpus.particles import ParticleJoiner
+from polyspark.corpus.particles import ParticleJoiner, PhrasalJoiner
 from polyspark.corpus.spans import Spans
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import OpenFile
@@ -50,11 +50,13 @@ class SplitReader:
         except UnreadableError as error:
             raise PolysparkError(f"{self._file.location}: {error}") from error
 
-    def _particle_joiner(self) -> ParticleJoiner | None:
-        load_rules = language_of(self._file.language).load_particle_rules
-        if load_rules is None or not self._format.joins_particles:
-            return None
-        return ParticleJoiner(load_rules(), self._file.word_classes.verb, self._skipped, self._file.name)
+    def _particle_joiner(self) -> ParticleJoiner | PhrasalJoiner | None:
+        file, language = self._file, language_of(self._file.language)
+        if language.load_particle_rules:
+            return ParticleJoiner(language.load_particle_rules(), file.word_classes.verb, self._skipped, file.name)
+        if language.load_phrasal_rules and file.phrasal_verbs:
+            return PhrasalJoiner(language.load_phrasal_rules(), file.word_classes.verb, file.phrasal_verbs)
+        return None
 
     def _blocks(self) -> Iterator[Block]:
         file, split = self._file, self._split

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from polyspark.config.corpus import TagSet
 
@@ -18,15 +18,14 @@ class ComplexVerb(NamedTuple):
 
 
 class ParticleRules(NamedTuple):
-    """How a language's separated particles find their verbs.
+    """How a language's separated particles find their verbs where there is no parse, and which lemma the two have.
 
-    Tags and relations are regular expressions. `attach` is given, for each token, the number from 1 of the first one
-    that matches, or 0. `german.particles` documents both functions.
+    Tags are regular expressions, the particle's first. `attach_by_tags` is given, for each token, the number from 1 of
+    the first one that matches, or 0. `german.particles` documents both functions.
     """
 
     tags: tuple[str, ...]
-    relations: tuple[str, ...]
-    attach: Callable[..., tuple[Any, int]]
+    attach_by_tags: Callable[..., int]
     whole_lemma: Callable[[str, str, str], str]
 
 
@@ -45,6 +44,9 @@ class Language:
     find_complex_verbs: Callable[[Collection[str], Mapping[str, str]], dict[str, ComplexVerb]] | None = None
     # A function, so that compiled rules are imported only where a corpus is read.
     load_particle_rules: Callable[[], ParticleRules] | None = None
+    # For a language in which a verb and its particle are one lemma only where that is a target.
+    phrasal_particles: frozenset[str] = frozenset()
+    load_phrasal_rules: Callable[[], ParticleRules] | None = None
 
     @property
     def has_complex_verbs(self) -> bool:

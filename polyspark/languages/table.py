@@ -1,5 +1,6 @@
 """The table of languages."""
 
+from polyspark.languages import english
 from polyspark.languages.base import Language
 from polyspark.languages.german import GERMAN
 
@@ -7,6 +8,8 @@ LANGUAGES: dict[str, Language] = {
     "de": GERMAN,
     "en": Language(
         "en_core_web_sm",
+        phrasal_particles=english.PARTICLES,
+        load_phrasal_rules=english.load_particle_rules,
         tagsets=("penn", "treetagger", "claws"),
         encoder="google-bert/bert-base-uncased",
         or_even="or even",

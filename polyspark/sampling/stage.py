@@ -79,6 +79,7 @@ class Sampling:
             skipped=skipped,
             pools=self._pools,
             listing=write_listing(job, listing),
+            phrasal_verbs=list(self._targets.phrasal_verbs),
         )
 
     def _complex_verbs(self, verbs: Collection[str]) -> dict[str, ComplexVerb]:

@@ -1,12 +1,13 @@
 """Which verbs a run is about."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
 
 from polyspark.config.settings import Targets
 from polyspark.errors import PolysparkError
 from polyspark.io.tables import find_headers, read_cells
 from polyspark.languages.lemmas import normal_form
+from polyspark.languages.phrasal import as_target, phrasal_verbs_among
 
 _HEADINGS = ("lemma", "lemmas", "lemmata", "infinitive", "targets", "verb", "verbs", "verben", "noun", "nouns", "words")
 _HEADINGS_AMONG_OTHERS = ("word", "target")  # alone in their line, these two are verbs
@@ -20,6 +21,7 @@ class TargetChoice:
     words: tuple[str, ...] | None  # None: any verb
     min_count: int
     min_count_complex: int
+    phrasal_verbs: tuple[str, ...] = ()  # among the words
 
     def pick(self, counts: Mapping[str, int], complex_verbs: Container[str]) -> dict[str, int]:
         """Return the targets in order, with their counts."""
@@ -31,15 +33,22 @@ class TargetChoice:
         }
 
 
-def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]]) -> TargetChoice:
-    """Return the targets that the settings ask for. If they name neither words nor a count, the gold's are taken."""
+def choose_targets(
+    settings: Targets, gold_words: Callable[[], Iterable[str]], particles: Collection[str] = ()
+) -> TargetChoice:
+    """Return the targets that the settings ask for. If they name neither words nor a count, the gold's are taken.
+
+    `particles` are those of the language's phrasal verbs, if it has any.
+    """
     words = {normal_form(word) for listed in settings.words for word in listed.split(",")} - {""}
     if settings.file:
         words |= _read_list(settings.file, settings.pos)
     if not words and settings.min_count is None:
         words = set(gold_words())
+    phrasal_verbs = phrasal_verbs_among(words, particles) if settings.pos == "verb" else ()
+    words = {as_target(word, phrasal_verbs) for word in words}
     least = settings.min_count or 0
-    return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least)
+    return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least, phrasal_verbs)
 
 
 def _read_list(location: str, pos: str) -> set[str]:

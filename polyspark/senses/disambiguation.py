@@ -15,6 +15,7 @@ from polyspark.languages.lemmas import normal_form
 from polyspark.languages.tagsets import WordClasses
 from polyspark.models.index.vocabulary import load_vocabulary
 from polyspark.models.index.words import CLASSES, word
+from polyspark.senses.forms import lemmas_by_form, possible_lemmas
 from polyspark.senses.picking import Picker
 from polyspark.senses.targets import find_target
 from polyspark.store.records import SampleRecord
@@ -57,7 +58,7 @@ class Disambiguator:
         """Return a span as a row of a table of uses, with its accents composed as a corpus's are."""
         if not 0 <= start < end <= len(text) or not text[start:end].strip():
             raise PolysparkError(f"{start}:{end} is no word of {text[:80]!r}, which has {len(text)} characters")
-        lemma = self._lemma_of(text[start:end]) if lemma is None else find_target(self._sample, lemma)
+        lemma = self._lemma_of(text[start:end], text[end:]) if lemma is None else find_target(self._sample, lemma)
         if lemma not in self._inventory.verbs:
             raise PolysparkError(f"{self._inventory.model} has no sense of {lemma!r}")
         before, word, after = (
@@ -65,8 +66,11 @@ class Disambiguator:
         )
         return {"lemma": lemma, "text": before + word + after, "start": len(before), "end": len(before + word)}
 
-    def _lemma_of(self, form: str) -> str:
-        candidates = self._lemmas_by_form.get(normal_form(form), [])
+    def _lemma_of(self, form: str, after: str) -> str:
+        with_form = self._lemmas_by_form.get(normal_form(form), [])
+        candidates = possible_lemmas(with_form, self._sample.phrasal_verbs, form, after)
+        if with_form and not candidates:
+            raise PolysparkError(f"{form!r} is a form of {', '.join(with_form)} only, but no such particle follows it")
         if len(candidates) > 1:
             raise PolysparkError(
                 f"{form!r} is a form of several targets: {', '.join(candidates)}; say which with lemma="
@@ -80,11 +84,7 @@ class Disambiguator:
 
     @cached_property
     def _lemmas_by_form(self) -> dict[str, list[str]]:
-        lemmas: dict[str, list[str]] = {}
-        for lemma, verb in self._sample.verbs.items():
-            for form in {lemma, *verb.forms}:
-                lemmas.setdefault(form, []).append(lemma)
-        return lemmas
+        return lemmas_by_form(self._sample)
 
     def _add_words(self, rows: list[dict[str, Any]], index: IndexRecord) -> None:
         """Give each use its sentence's lemmas and tags: the corpus's own for a sampled context, or else a guess."""

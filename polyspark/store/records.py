@@ -73,6 +73,7 @@ class SampleRecord(BaseModel):
     skipped: Skipped
     pools: list[str]
     listing: str | None = None  # a table of the corpus files and their tokens
+    phrasal_verbs: list[str] = []  # those that were read as lemmas of their own, even if too rare to be targets
 
     def needs(self) -> Needs:
         """Yield the files and shards that this record names."""

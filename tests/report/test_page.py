@@ -48,6 +48,15 @@ def test_searching_leads_to_the_profile_that_show_gives(browser, tiny_demo, name
     assert browser.evaluate("document.querySelector('#model').value") == name
 
 
+def test_a_phrasal_verb_has_a_page_with_its_particle_marked(tmp_path, browser):
+    (tmp_path / "c").write_text(conllu("She gave/give it up", "He gives/give alms").replace("up\tX\t_", "up\tX\tRP"))
+    browser.open(page_of(run(tmp_path / "run", tmp_path / "c", targets={"words": ["give", "give up"]})))
+    browser.enter("#search", "give u")
+    browser.click(".index a")
+    assert browser.texts(".sense h2")[0].startswith("give up#1")
+    assert browser.texts(".lines mark") == ["gave", "up"]
+
+
 def test_classes_their_match_to_the_gold_and_the_map(browser, tiny_demo):
     browser.open(page_of(tiny_demo), "#classes")
     members = {}

@@ -62,7 +62,6 @@ class Format(ABC):
     tagset: TagSet | None = "upos"  # None: the corpus's own, or else those of the language
     renamed_tags: Mapping[PartOfSpeech, str] = MappingProxyType({})  # where its tags differ from the universal ones
     has_columns = False  # whether forms, lemmas and tags can be mixed up, and so should be checked
-    joins_particles = True  # whether `scan` can give the fine tags, heads and relations that particles need
     escaped = False  # whether lemmas, tags and documents may hold XML entities
     scans_conllu = False  # whether the scanned bytes are CoNLL-U with universal tags, which `tag` then keeps
 

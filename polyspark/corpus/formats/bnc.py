@@ -13,15 +13,20 @@ from polyspark.compute.simd_bytes import Bytes
 from polyspark.config.corpus import Corpus
 from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import (
+    FINE_TAG,
     FIRST_TOKEN,
     FORM,
+    HEAD,
     INHERITED,
     LEMMA,
+    NO_HEAD,
+    RELATION,
     TAG,
     TEXT_START,
     Output,
     Scan,
     end_sentence,
+    has_syntax,
     set_span,
 )
 from polyspark.corpus.bytewise import (
@@ -58,7 +63,6 @@ class Bnc(Format):
     signature_in_words = "a <bncDoc> or <w> element"
     boundary = None  # a </s> may stand in a comment; and the BNC's files are small
     renamed_tags = MappingProxyType({"adp": "PREP", "det": "ART", "cconj": "CONJ", "sconj": "CONJ", "intj": "INTERJ"})
-    joins_particles = False
     escaped = True
 
     @override
@@ -91,22 +95,27 @@ def _skip_non_element(data: Bytes, at: int) -> int:
 
 
 @inlined
-def _read_attributes(data: Bytes, at: int, is_punctuation: bool) -> tuple[int, Span, Span, Span, bool]:
+def _read_attributes(data: Bytes, at: int, is_punctuation: bool) -> tuple[int, Span, Span, Span, Span, bool]:
     """Read the rest of a tag. Return where its `>` is, or the end of `data`, and what its attributes say.
 
-    That is the spans of the lemma, the tag and the id, and whether the element is a word of the Spoken BNC2014.
+    That is the spans of the lemma, the tag, the CLAWS tag and the id, and whether it is a word of the Spoken BNC2014.
     """
-    lemma = word_class = part_of_speech = identifier = (0, 0)
+    lemma = word_class = part_of_speech = c5 = identifier = (0, 0)
     is_spoken = False
     while True:
         key, key_end, value, value_end = next_attribute(data, at, len(data))
         if key == key_end:
-            return key, lemma, word_class if is_spoken else part_of_speech, identifier, is_spoken
+            tag, fine_tag = (word_class, part_of_speech) if is_spoken else (part_of_speech, c5)
+            return key, lemma, tag, fine_tag, identifier, is_spoken
         at = value_end + 1
         if equals(data, key, key_end, _HW):
             lemma = trim(data, value, value_end)
-        elif equals(data, key, key_end, _POS) or (is_punctuation and equals(data, key, key_end, _C5)):
+        elif equals(data, key, key_end, _POS):
             part_of_speech = (value, value_end)
+        elif equals(data, key, key_end, _C5):
+            c5 = (value, value_end)
+            if is_punctuation:
+                part_of_speech = c5
         elif equals(data, key, key_end, _LEMMA):
             lemma = trim(data, value, value_end)
             is_spoken = True
@@ -153,7 +162,7 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
         name = opening + 1 + is_end_tag
         name_stop = name_end(data, name, end)
         letter = data[name] if name_stop - name == 1 else 0  # sentences and tokens have names of one letter
-        closing, lemma, tag, identifier, is_spoken = _read_attributes(data, name_stop, letter == _C)
+        closing, lemma, tag, fine_tag, identifier, is_spoken = _read_attributes(data, name_stop, letter == _C)
         if closing == end:
             break
         at = closing + 1
@@ -177,6 +186,10 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
                     token_depth, token_start = depth, text_size
                     set_span(tokens, token, LEMMA, lemma)
                     set_span(tokens, token, TAG, tag)
+                    if has_syntax(tokens):
+                        set_span(tokens, token, FINE_TAG, fine_tag)
+                        set_span(tokens, token, RELATION, (0, 0))
+                        tokens[token, HEAD] = NO_HEAD
             elif sentence_depth < 0 and (equals(data, name, name_stop, _BNC_DOC) or depth == 0):
                 document = identifier
             depth += 1

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from polyspark.errors import PolysparkError
 from polyspark.io.tables import Header, find_headers, read_cells
 from polyspark.languages.lemmas import normal_form
+from polyspark.languages.phrasal import as_target
 
 # Not just any word may stand before `verbs`, as `motion verbs` is the name of a class.
 _VERB_HEADING = (
@@ -46,6 +48,11 @@ class VerbClasses:
     def words(self) -> list[str]:
         """The verbs that are in any class."""
         return sorted({verb for members in self.classes for verb in members})
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> "VerbClasses":
+        """Return the set with these phrasal verbs spelled as the targets are."""
+        classes = ({as_target(verb, phrasal_verbs) for verb in members} for members in self.classes)
+        return replace(self, classes=tuple(tuple(sorted(members)) for members in classes))
 
 
 def read_classes(location: str, name: str | None = None) -> VerbClasses:

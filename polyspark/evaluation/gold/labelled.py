@@ -6,7 +6,7 @@ From a plain table, such as TroFi; from COLF-VID; or from Köper and Schulte im 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from polyspark.config.settings import GoldTable
@@ -17,6 +17,7 @@ from polyspark.io.files import list_folder, read_lines
 from polyspark.io.tables import read_cells
 from polyspark.languages.german.affixes import whole_lemma
 from polyspark.languages.lemmas import corpus_lemma, normal_form
+from polyspark.languages.phrasal import as_target
 
 _ROLES = {
     "verb": "verb|lemma|target",
@@ -56,6 +57,10 @@ class LabelledUses:
     def words(self) -> list[str]:
         """The verbs that have a labelled use."""
         return sorted({use.verb for use in self.uses})
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> "LabelledUses":
+        """Return the set with these phrasal verbs spelled as the targets are."""
+        return replace(self, uses=tuple(use._replace(verb=as_target(use.verb, phrasal_verbs)) for use in self.uses))
 
 
 class _ColfToken(NamedTuple):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from polyspark.errors import PolysparkError
@@ -12,6 +13,7 @@ from polyspark.evaluation.gold.columns import find_columns, is_number, to_number
 from polyspark.io.tables import read_cells
 from polyspark.languages.german.affixes import analyses
 from polyspark.languages.lemmas import normal_form
+from polyspark.languages.phrasal import as_target
 
 if TYPE_CHECKING:
     from polyspark.config.settings import PairTable
@@ -38,6 +40,15 @@ class RatedPairs:
     def words(self) -> list[str]:
         """The lemmas that stand in any pair."""
         return sorted({normal_form(word) for pair in self.pairs for word in pair[:2]})
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> RatedPairs:
+        """Return the set with these phrasal verbs spelled as the targets are."""
+
+        def spelled(word: str) -> str:
+            lemma = as_target(normal_form(word), phrasal_verbs)
+            return lemma if lemma in phrasal_verbs else word  # other words keep their capitals, which tell nouns
+
+        return replace(self, pairs=tuple((spelled(a), spelled(b), score) for a, b, score in self.pairs))
 
 
 def read_pairs(table: PairTable, name: str, *, particle_verbs: bool = False) -> RatedPairs:

@@ -1,8 +1,8 @@
 """Reads gold senses: from a sense-tagged CoNLL-U corpus, or from a SemEval-style key."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from polyspark.config.corpus import Corpus
 from polyspark.config.settings import Config, SenseGold
 from polyspark.corpus.block import TAG
 from polyspark.corpus.formats.conllu import CONLLU
-from polyspark.corpus.listing import CorpusFile, list_files
+from polyspark.corpus.listing import CorpusFile, list_files, with_phrasal_verbs
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import split_files
 from polyspark.corpus.streams import OpenFile
@@ -20,6 +20,7 @@ from polyspark.errors import PolysparkError, without_credentials
 from polyspark.evaluation.gold.columns import to_number
 from polyspark.io.files import read_lines, stat
 from polyspark.languages.lemmas import normal_form
+from polyspark.languages.phrasal import as_target
 from polyspark.sampling.merge import with_word_lists
 from polyspark.sampling.occurrences import OccurrenceFinder
 from polyspark.store.skipped import Skipped
@@ -60,6 +61,11 @@ class TaggedCorpus:
         """The lemmas that have enough tagged uses."""
         return self.uses["lemma"].unique().to_pylist()
 
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> "TaggedCorpus":
+        """Return the corpus as it is read where these phrasal verbs are targets."""
+        files = with_phrasal_verbs(self.files, phrasal_verbs)
+        return replace(self, files=files, keys=tuple(file.key for file in files))
+
     def _tagged_uses(self) -> Iterator[pa.Table]:
         """Yield the uses that have a gold sense, a block of the corpus at a time."""
         finder = OccurrenceFinder(None, self.seed)
@@ -86,6 +92,11 @@ class SenseKey:
     def words(self) -> list[str]:
         """The lemmas that have enough instances."""
         return [lemma for lemma, instances in self.senses.items() if len(instances) >= self.min_uses]
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> "SenseKey":
+        """Return the set with these phrasal verbs spelled as the targets are."""
+        senses = {as_target(lemma, phrasal_verbs): instances for lemma, instances in self.senses.items()}
+        return replace(self, senses=senses)
 
 
 def read_gold_senses(gold: SenseGold, name: str, config: Config) -> TaggedCorpus | SenseKey:

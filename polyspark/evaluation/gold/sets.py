@@ -1,7 +1,7 @@
 """All of a run's gold sets, read and checked before any long work."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from polyspark.config.settings import Config
@@ -19,6 +19,16 @@ class GoldSets:
     def words(self) -> set[str]:
         """Return the lemmas of all the gold sets."""
         return {word for task in self.tasks.values() for word in task.words()}
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> "GoldSets":
+        """Return the gold sets as they are read where these phrasal verbs are targets."""
+        if not phrasal_verbs:
+            return self  # a tagged corpus need not be read again
+        tasks = {
+            name: replace(task, golds=[gold.with_phrasal_verbs(phrasal_verbs) for gold in task.golds])
+            for name, task in self.tasks.items()
+        }
+        return GoldSets(tasks)
 
     def check_coverage(self, targets: Collection[str], vocabulary: Collection[str]) -> None:
         """Refuse a gold set that has too few of the targets that occur, or of the lemmas that will have a vector."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from polyspark.errors import PolysparkError
 
@@ -23,6 +23,9 @@ class GoldSet(Protocol):
     @property
     def words(self) -> Sequence[str]:
         """The lemmas that it can score."""
+
+    def with_phrasal_verbs(self, phrasal_verbs: Sequence[str]) -> Self:
+        """Return the set with these phrasal verbs spelled as the targets are."""
 
 
 Gold = TypeVar("Gold", bound=GoldSet)

@@ -1,54 +1,26 @@
-"""Finds the verb of a separated German particle, from the parse or else from STTS tags."""
-
-import numpy as np
-from numpy.typing import NDArray
+"""Finds the verb of a separated German particle from STTS tags, where there is no parse."""
 
 from polyspark.compute.compiling import compiled
 from polyspark.languages.base import ParticleRules
 from polyspark.languages.german.affixes import whole_lemma
-
-Integers = NDArray[np.int64]
+from polyspark.languages.particles import PARTICLE, Integers, attach
 
 # The kinds of STTS tag that the clause rule tells apart.
 _TAGS = ("PTKVZ", "VVFIN|VVIMP", "V[AM]FIN|VAIMP", "VVINF|VVPP", "KOUS|PREL.*|PW.*", r"\$[,.]", "KON", "PTKZU")
-_PARTICLE, _FINITE, _AUXILIARY, _NON_FINITE, _SUBORDINATOR, _COMMA, _AND, _ZU = range(1, len(_TAGS) + 1)
-_RELATIONS = ("(?i)compound:prt|prt|svp|avz", "_?")
-_PARTICLE_RELATION, _NO_RELATION = 1, 2
+_FINITE, _AUXILIARY, _NON_FINITE, _SUBORDINATOR, _COMMA, _AND, _ZU = range(PARTICLE + 1, len(_TAGS) + 1)
 _FARTHEST = 100  # tokens from a verb to its particle
 
 
 @compiled
-def attach(
-    is_verb: Integers, kinds: Integers, relations: Integers, heads: Integers, no_head: int, firsts: Integers
-) -> tuple[Integers, int]:
-    """Return each token's particle or -1, and the number of particles that have no verb.
-
-    `heads` holds the distance from each token to its head: 0 for the root, `no_head` where the corpus does not say.
-    `firsts` holds the first token of each sentence, and then the number of tokens.
-    """
-    particle_of = np.full(len(kinds), -1)
+def attach_by_tags(
+    particle_of: Integers, is_verb: Integers, kinds: Integers, particles: Integers, firsts: Integers
+) -> int:
+    """Attach each of the particles, given the first token of its sentence. Return how many have no verb."""
     unattached = 0
-    for sentence in range(len(firsts) - 1):
-        first, stop = firsts[sentence], firsts[sentence + 1]
-        is_parsed = False
-        for token in range(first, stop):
-            is_parsed |= heads[token] != no_head and heads[token] != 0
-        for token in range(first, stop):
-            has_particle_tag = kinds[token] == _PARTICLE
-            if not is_parsed:
-                if not has_particle_tag:
-                    continue
-                verb = _verb_of_clause(kinds, particle_of, max(first, token - _FARTHEST), token)
-            elif relations[token] == _PARTICLE_RELATION or (has_particle_tag and relations[token] == _NO_RELATION):
-                verb = token + heads[token]
-            else:
-                continue
-            if first <= verb < stop and verb != token and is_verb[verb] and not is_verb[token]:
-                unattached += particle_of[verb] >= 0  # of two particles, the verb keeps the later
-                particle_of[verb] = token
-            else:
-                unattached += 1
-    return particle_of, unattached
+    for i, particle in enumerate(particles):
+        verb = _verb_of_clause(kinds, particle_of, max(firsts[i], particle - _FARTHEST), particle)
+        unattached += attach(particle_of, is_verb, verb, particle)
+    return unattached
 
 
 @compiled
@@ -91,4 +63,4 @@ def _ends_subordinate_clause(kinds: Integers, first: int, verb: int) -> bool:
     return False
 
 
-RULES = ParticleRules(_TAGS, _RELATIONS, attach, whole_lemma)
+RULES = ParticleRules(_TAGS, attach_by_tags, whole_lemma)

@@ -1,7 +1,7 @@
 """The index stage: the corpora as Parquet shards of token codes, and their vocabulary.
 
 Each shard has codes and a word list of its own. So one pass makes it, and it stays valid when
-other files, the targets or the size of the vocabulary change.
+other files, the size of the vocabulary or any targets but the phrasal verbs change.
 """
 
 from collections.abc import Callable, Sequence

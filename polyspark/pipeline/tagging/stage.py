@@ -10,7 +10,7 @@ from typing import Any
 from polyspark.config.file import build_config
 from polyspark.config.settings import Config
 from polyspark.corpus.formats.table import FORMATS, format_named
-from polyspark.corpus.listing import CorpusFile, list_files
+from polyspark.corpus.listing import CorpusFile, list_files, with_phrasal_verbs
 from polyspark.corpus.splits import group_splits, split_files, text_bytes
 from polyspark.encoding.announcing import announce
 from polyspark.engines.choice import induction_engine
@@ -56,7 +56,7 @@ def tag_corpus(
 ) -> Tagged:
     """Write a corpus with a sense on every use of a target, doing only what earlier commands have not."""
     inventory, config = run.inventory(model, layer), _config_for(run, corpus, overrides)
-    files, _ = list_files(config)
+    files = with_phrasal_verbs(list_files(config)[0], run.sample.phrasal_verbs)
     location = absolute(output) if output else _default_output(run, files)
     out = Output(location, format)
     if any(file.location.startswith(f"{location}/") or file.location == location for file in files) or (
