@@ -66,18 +66,14 @@ def test_the_default_encoder_follows_the_language(tmp_path):
         return find_checkpoint(build_config(settings_for(tmp_path, language=language, encoder={}))).model
 
     assert default("en-GB") == "google-bert/bert-base-uncased"
-    assert default("de") == "google-bert/bert-base-german-cased"
-    with pytest.raises(PolysparkError, match=r"'fr' has no default encoder; set encoder\.model"):
-        run(tmp_path / "run", language="fr", encoder={})
-    assert not (tmp_path / "run").exists()
-    assert len(run(tmp_path / "run", language="fr", encoder={}, models=["random"], targets=FEW).senses()) == 2
+    assert default("de") == "deepset/gbert-base"
+    assert default("fr") == "FacebookAI/xlm-roberta-base"
 
 
 @pytest.mark.parametrize("model", ["adaptive", "mpro", "decont"])
 def test_a_command_says_how_it_encodes_and_the_run_records_it(tmp_path, model):
     encoder = {"model": TINY, "layers": [2], "device": "cpu", "precision": "float32"}
     settings = settings_for(tmp_path / "run", targets=FEW, models=[model], encoder=encoder)
-    settings["adaptive"] = {"distance": 0.45, "least_contexts": 2}  # so that tagging has senses to choose from
     said = f"{TINY} on cpu, in float32"
     assert cli("run", write_config(tmp_path / "c.yaml", settings)).stderr.count(f"encoding with {said}") == 1
     assert "encoding with" not in cli("run", tmp_path / "c.yaml").stderr

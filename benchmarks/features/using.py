@@ -85,5 +85,5 @@ def _tagging(location: str, corpus: Path, out: Path, only_encoder: bool) -> Call
         return tag
     inventory, uses = run.inventory(), pq.read_table(out / "uses.parquet")
     uses = uses.filter([inventory.verbs[lemma].rows > 1 for lemma in uses["lemma"].to_pylist()])  # as `tag` does
-    encoder = picker_of(run.config(), run.induction, inventory).model.reader
+    encoder = picker_of(run.config(), run.sample, run.induction, inventory).model.reader
     return lambda: len(encoder.read(uses, [inventory.layer], cpu_count())[0])

@@ -1,4 +1,4 @@
-"""Classes from substitutes: verbs are clustered by who can stand for whom, and each sense joins the classes near it."""
+"""Classes of senses by their class vectors and by which verbs stand for them. A sense can be in several."""
 
 import math
 from collections.abc import Sequence
@@ -14,18 +14,18 @@ from typing_extensions import override
 
 from polyspark.classes.space import Degrees, SenseSpace, one_hot
 from polyspark.clustering.gram import Floats
-from polyspark.clustering.kmeans import KMeans, spherical_centres, unit_length
+from polyspark.clustering.kmeans import KMeans, by_size, means, spherical_centres, unit_length
 from polyspark.clustering.pca import principal_axes
 from polyspark.senses.lexicon import Lexicon
 from polyspark.store.shards import to_matrix
 
-_DIMENSIONS = 60
-_NEIGHBOURS = 20  # of a verb, in the graph
-_SUBSTITUTE_WEIGHT = 1.3  # against the token vectors
+_DIMENSIONS = 40
+_NEIGHBOURS = 12  # of a verb, in the graph
+_SUBSTITUTE_WEIGHT = 0.7  # against the class vectors
 _RESTARTS = 10
 _ROUNDS = 10  # of spherical k-means
 _MARGIN = 0.03  # a sense is in each class whose cosine is within this of its best
-_PRIOR = 0.1  # a sense with this share of the uses is placed halfway between itself and its whole verb
+_PRIOR = 0.25  # a sense with this share of the uses is placed halfway between itself and its whole verb
 _AT_ONCE = 2000
 
 
@@ -107,7 +107,7 @@ class SubstituteSpace(SenseSpace):
 
     @override
     def degrees(self, k: int, repeat: int) -> Degrees:
-        cosines = self._sense_points @ self._centres(k, repeat).T
+        cosines = self._sense_points @ self._centres(self._sense_points, k, repeat).T
         best_for_some_sense = np.unique(cosines.argmax(axis=1))
         cosines = cosines[:, best_for_some_sense]
         degrees = np.maximum(cosines - cosines.max(axis=1, keepdims=True) + _MARGIN, 0)
@@ -116,7 +116,7 @@ class SubstituteSpace(SenseSpace):
 
     @override
     def verb_closeness(self, k: int, repeat: int) -> Floats:
-        return self._verb_points @ self._centres(k, repeat).T
+        return self._verb_points @ self._centres(self._verb_points, k, repeat).T
 
     @override
     def natural_k(self) -> int:
@@ -133,11 +133,12 @@ class SubstituteSpace(SenseSpace):
         candidates = sorted({round(k) for k in np.geomspace(2, most, 20)})
         return max(candidates, key=modularity)
 
-    def _centres(self, k: int, repeat: int) -> Floats:
-        """Return the centres of spectral clusters of the verbs, once spherical k-means has settled them."""
+    def _centres(self, points: Floats, k: int, repeat: int) -> Floats:
+        """Return the centres that spherical k-means finds among some points, from spectral clusters of the verbs."""
         self.prepare(k)
         labels = KMeans(unit_length(self._spectrum[:, :k])).fit(k, self.seed(repeat), _RESTARTS)
-        return spherical_centres(self._verb_points, labels, _ROUNDS)
+        starts = unit_length(means(self._verb_points, labels))
+        return spherical_centres(points, by_size((points @ starts.T).argmax(axis=1)), _ROUNDS)
 
     @cached_property
     def _graph(self) -> sparse.csr_array:

@@ -2,7 +2,7 @@
 
 import typer
 
-from polyspark.cli import demo, export, fetch, gc, main, run, score, show, status, tag
+from polyspark.cli import demo, export, fetch, gc, main, run, score, show, status, tag, train
 from polyspark.cli.failures import CommandsWithoutCredentials
 
 app = typer.Typer(
@@ -14,5 +14,5 @@ app.callback()(main.main)
 app.command()(demo.demo)
 for name, (last_stage, summary) in run.STAGE_COMMANDS.items():
     app.command(name, help=summary)(run.command_that_runs_until(last_stage))
-for command in (score.score, status.status, tag.tag, show.show, gc.gc, export.export, fetch.fetch):
+for command in (score.score, status.status, tag.tag, show.show, gc.gc, export.export, fetch.fetch, train.train):
     app.command()(command)

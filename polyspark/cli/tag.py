@@ -45,5 +45,7 @@ def tag(
         print(f"Removed {name}, whose source has left the corpus", file=sys.stderr)
     for name in tagged.left_behind:
         print(f"Kept {name}, which may hold your changes; it has no source here, and old senses", file=sys.stderr)
+    if tagged.novel:
+        print(f"{tagged.novel:,} use(s) fit none of the senses, and are marked as novel", file=sys.stderr)
     written_to = without_credentials(tagged.output)
     print(f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {written_to}")

@@ -62,7 +62,7 @@ class Sample(Section):
 class EncoderSettings(Section):
     """Which encoder makes the token vectors, and how it runs."""
 
-    model: str | None = None  # None: the language's default
+    model: str | None = None  # None: the language's default; `quick`: its smaller one
     revision: str | None = None
     layers: Annotated[list[int], OneOrMore, NoRepeats, Field(min_length=1)] = [8]
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -78,12 +78,12 @@ class Mpro(Section):
 
 
 class AdaptiveSettings(Section):
-    """How fine the senses of `adaptive` are, and how it asks for substitutes."""
+    """How fine the senses of `adaptive` are, and which weights it uses."""
 
-    distance: Annotated[float, Field(gt=0, le=1)] = 0.55
+    distance: Annotated[float, Field(gt=0, le=1)] | None = None  # None: a cut is chosen for each word
     least_contexts: PositiveInt = 3
-    least_share: Annotated[float, Field(ge=0, le=0.5)] = 0.03
-    link: str | None = None  # None: the language's words for "or even"
+    least_share: Annotated[float, Field(ge=0, le=0.5)] = 0
+    weights: Location | None = None  # None: the package's for the encoder and language, if it has any
 
 
 class Static(Section):
@@ -243,6 +243,11 @@ class Config(Section):
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two corpora are named {twice[0]!r}; give each its own name")
         return self
+
+
+def without_retired_keys(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return a run's stored settings without the key that only the first release had."""
+    return stored | {"adaptive": {key: value for key, value in stored["adaptive"].items() if key != "link"}}
 
 
 # The settings that can explain why each stage is redone.

@@ -11,7 +11,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from polyspark.config.settings import Config
 from polyspark.errors import PolysparkError
 from polyspark.io.files import absolute, named_errors
-from polyspark.languages.encoders import default_encoder
+from polyspark.languages.encoders import encoder_named
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import MANIFEST, InductionRecord, Manifest
@@ -34,7 +34,7 @@ class Checkpoint:
 
 def find_checkpoint(config: Config, revision: str | None = None) -> Checkpoint:
     """Pin the config's encoder, or its language's, to its present weights. `revision` replaces the config's."""
-    model, content = config.encoder.model or default_encoder(config.language), None
+    model, content = encoder_named(config.encoder.model, config.language), None
     if Path(absolute(model)).is_dir():
         model, revision = absolute(model), None
         config_file = Path(model, "config.json")

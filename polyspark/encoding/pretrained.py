@@ -40,10 +40,19 @@ def load_with(load: Callable[..., Loaded], name: str, revision: str | None) -> L
     sources = [cached, name] if cached else [name]
     for source in sources:
         try:
-            return load(source, revision=revision, trust_remote_code=False)
+            options = {"revision": revision, "trust_remote_code": False}
+            return load(source, config=_load_config(source, **options), **options)
         except (OSError, ValueError, SafetensorError) as error:
             failure = error
     raise PolysparkError(f"cannot load the encoder {name}: {' '.join(str(failure).split())}") from failure
+
+
+def _load_config(name: str, **options: Any) -> transformers.PreTrainedConfig:
+    """Return a model's configuration. Early BERTs, such as gbert, name their architecture but no `model_type`."""
+    values, _ = transformers.PreTrainedConfig.get_config_dict(name, **options)
+    if "model_type" not in values and values.get("architectures") == ["BertForMaskedLM"]:
+        return transformers.BertConfig(**values)
+    return transformers.AutoConfig.from_pretrained(name, **options)
 
 
 def _cached_folder(name: str, revision: str) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,7 @@ from polyspark.store.folder import RunFolder
 from polyspark.store.records import EncoderUse, Shard
 from polyspark.store.shards import Shelf, read_ids, read_shards
 
-if TYPE_CHECKING:
-    pass
+_CONTEXT_COLUMNS = ["context_id", "lemma", "text", "start", "end", "particle_start", "particle_end"]
 
 
 class VerbWork(NamedTuple):
@@ -54,7 +53,7 @@ class EncodeTask:
         """Store the verbs' vectors, and return how the encoder ran, if any context needed it."""
         folder, verbs = self.folder, self.verbs.values()
         folder.check_from_worker()
-        samples = list(read_shards(folder, [verb.contexts for verb in verbs], ["context_id", "text", "start", "end"]))
+        samples = list(read_shards(folder, [verb.contexts for verb in verbs], _CONTEXT_COLUMNS))
         new = [sample.filter(lacking_vectors(folder, verb)) for sample, verb in zip(samples, verbs, strict=True)]
         encoded = self._encode(new) if any(map(len, new)) else {}
         use = self.reader.use() if encoded else None

@@ -19,7 +19,7 @@ from polyspark.store.job import Job
 from polyspark.store.records import EvaluationRecord, InductionRecord, SampleRecord
 from polyspark.store.skipped import Skipped
 
-_VERSION = 3
+_VERSION = 4
 
 # The columns of the stored tables.
 _TEXT, _NUMBER = pa.string(), pa.float64()

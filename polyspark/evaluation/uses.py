@@ -107,12 +107,12 @@ class GoldUses:
         return uses.filter(place_in_verb < self._job.config.per_target)
 
     def _picker(self, lexicon: Lexicon) -> Picker:
-        return picker_of(self._job.config, self._induction, lexicon.inventory)
+        return picker_of(self._job.config, self._sample, self._induction, lexicon.inventory)
 
     def _pick(self, picker: Picker, uses: pa.Table) -> Labels:
         """Return the sense of each use, which the workers find if that takes the encoder."""
         if not picker.encodes:  # too little work for a cluster
-            return picker.pick(uses, threads=1)
+            return picker.pick(uses, threads=1).rows
         engine = self._engine()
         senses = np.empty(len(uses), np.int64)
         size = _USES_PER_THREAD * engine.threads

@@ -51,13 +51,14 @@ def concordances(run: Run, inventory: Inventory) -> Rows:
     view = SenseView(run.folder, inventory)
     shards = {lemma: verb.shard for lemma, verb in run.sample.verbs.items()}
     with_senses = {lemma for lemma, shard in inventory.verbs.items() if shard.rows}
+    is_rated = next(view.read([min(with_senses)])).confidences() is not None
 
     def part(lemmas: list[str]) -> pa.Table:
         known = [lemma for lemma in lemmas if lemma in with_senses]
         senses_of = dict(zip(known, view.read(known), strict=True))
         verbs = read_shards(run.folder, [shards[lemma] for lemma in lemmas], ["lemma", "context_id", *_AS_STORED])
         tables = [_by_sense(contexts, senses_of.get(lemma)) for lemma, contexts in zip(lemmas, verbs, strict=True)]
-        return _concordance(pa.concat_tables(tables))
+        return _concordance(pa.concat_tables(tables, promote_options="default"), is_rated)
 
     return Rows(sum(shard.rows for shard in shards.values()), map(part, _groups(shards, _CONTEXTS_AT_ONCE)))
 
@@ -83,10 +84,12 @@ def _by_sense(contexts: pa.Table, verb: VerbSenses | None) -> pa.Table:
     if verb is None:
         return contexts.append_column("sense_id", pa.nulls(len(contexts), pa.string()))
     members = verb.members(contexts["context_id"].to_numpy())
-    return contexts.take(members.rows).append_column("sense_id", verb.columns["sense_id"].take(members.senses))
+    table = contexts.take(members.rows).append_column("sense_id", verb.columns["sense_id"].take(members.senses))
+    confidences = verb.confidences()
+    return table if confidences is None else table.append_column("confidence", confidences)
 
 
-def _concordance(contexts: pa.Table) -> pa.Table:
+def _concordance(contexts: pa.Table, is_rated: bool) -> pa.Table:
     """Return contexts in the columns of a concordance: what is left of the verb, its form, and what is right of it."""
     contexts = contexts.combine_chunks()
     left, form, right = cut_texts(contexts["text"].chunk(0), contexts["start"], contexts["end"])
@@ -99,4 +102,8 @@ def _concordance(contexts: pa.Table) -> pa.Table:
         # As a number it would be rounded: spreadsheets and JavaScript keep 53 bits.
         "context_id": contexts["context_id"].cast(pa.string()),
     }
-    return pa.table(columns | {name: contexts[name] for name in _AS_STORED})
+    columns |= {name: contexts[name] for name in _AS_STORED}
+    if is_rated:  # none of these verbs may have senses, and yet all parts have the same columns
+        has_confidence = "confidence" in contexts.column_names
+        columns["confidence"] = contexts["confidence"] if has_confidence else pa.nulls(len(contexts), pa.float64())
+    return pa.table(columns)

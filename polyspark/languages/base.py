@@ -36,9 +36,9 @@ class Language:
     spacy_pipeline: str  # tags raw text, unless a corpus names another
     needs_parser: bool = False  # whether raw text must be parsed as well as tagged
     tagsets: tuple[TagSet, ...] = ()  # of a corpus whose format allows any, and that names none
-    encoder: str | None = None  # the Hugging Face name of the default
-    or_even: str = ""  # the words that ask an encoder for a substitute, as in "froze (or even …)"
-    # Matches the lemma of a verb. Only for a language in which function words would drown a verb's substitutes.
+    encoder: str = "FacebookAI/xlm-roberta-base"  # the Hugging Face name of the default; this one has 100 languages
+    quick_encoder: str | None = None  # a smaller one
+    # Matches the lemma of a verb, in a language whose nouns have a capital. It keeps substitutes to one part of speech.
     infinitive: str | None = None
     # Given the corpus's verbs, and the particle of each that was seen in two parts.
     find_complex_verbs: Callable[[Collection[str], Mapping[str, str]], dict[str, ComplexVerb]] | None = None

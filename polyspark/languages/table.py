@@ -12,7 +12,7 @@ LANGUAGES: dict[str, Language] = {
         load_phrasal_rules=english.load_particle_rules,
         tagsets=("penn", "treetagger", "claws"),
         encoder="google-bert/bert-base-uncased",
-        or_even="or even",
+        quick_encoder="distilbert/distilbert-base-uncased",
     ),
     "zh": Language("zh_core_web_sm"),
 }

@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 from polyspark.clustering.kmeans import Labels, nearest
 from polyspark.config.settings import Config
 from polyspark.encoding.readers import Flags, Reader, TokenVectorReader
+from polyspark.errors import PolysparkError
+from polyspark.progress import Progress
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import EncoderUse, SampleRecord, Shard
+from polyspark.store.records import EncoderUse, InductionRecord, SampleRecord, Shard
 from polyspark.store.shards import to_matrix
 from polyspark.store.skipgram_records import IndexRecord
 from polyspark.store.skipped import Skipped
@@ -49,6 +51,7 @@ class Verb(NamedTuple):
     lemma: str
     contexts: Shard
     features: pa.Table | None  # what the model's reader made of the contexts, in `context_id` order
+    earlier: pa.Table | None = None  # the `earlier_columns` of its published senses, if the model goes on from those
 
 
 class Senses(NamedTuple):
@@ -59,6 +62,34 @@ class Senses(NamedTuple):
     weights: NDArray[np.float64] | None = None  # the model's own, which sum to 1; None: the shares of the contexts
     columns: Mapping[str, pa.Array] = {}  # whatever else is stored for each sense; the same names for every verb
     encoded_with: EncoderUse | None = None  # if the model ran the encoder itself
+    confidences: NDArray[np.float64] | None = None  # in each of the labels, if the model `rates_picks`
+
+
+class StoredVerb(NamedTuple):
+    """A target, as a model gets it for picking among its senses."""
+
+    lemma: str
+    senses: pa.Table  # the model's `choice_columns`
+    shard: Shard  # where those are stored
+    contexts: Shard
+
+
+class Picks(NamedTuple):
+    """The senses of some uses. Only a model that `rates_picks` has the last two."""
+
+    rows: Labels  # among the verb's senses
+    confidence: NDArray[np.float64] | None = None  # that a use means what most uses of its sense do
+    novel: Flags | None = None  # whether a use fits no sense
+
+
+class Trained(NamedTuple):
+    """A model's weights, with the mean ARI on words that were left out of the training in turn."""
+
+    content: bytes  # of their file
+    uses: int
+    words: int
+    ari: float
+    untrained_ari: float
 
 
 @dataclass(frozen=True)
@@ -73,6 +104,8 @@ class Model(ABC):
     uses_layers: ClassVar[bool] = True  # whether a model that needs the encoder is made for each of `encoder.layers`
     class_evidence: ClassVar[ClassEvidence] = ClassEvidence.VECTORS
     choice_columns: ClassVar[tuple[str, ...]] = ("vector",)  # the stored columns that `choose` gets
+    rates_picks: ClassVar[bool] = False  # whether it gives a confidence, and tells a use that fits no sense
+    earlier_columns: ClassVar[tuple[str, ...]] = ()  # what `induce` gets of the published senses; none: it starts anew
 
     name: str
     config: Config
@@ -140,6 +173,13 @@ class Model(ABC):
 
     # How it induces
 
+    def goes_on_from(self, published: InductionRecord, settings: Mapping[str, Any]) -> bool:
+        """Return whether `induce` is to get published senses although its `settings` are no longer theirs.
+
+        The argument `settings` holds the config that they were published with.
+        """
+        return False
+
     @abstractmethod
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
         """Yield each verb's senses in order, or None for a verb that the model has no vector for."""
@@ -166,9 +206,23 @@ class Model(ABC):
         has_features, tables = self.reader.read(uses, [self.layer or 0], threads)
         return has_features, tables[self.layer or 0]
 
+    def pick(self, verb: StoredVerb, features: pa.Table, threads: int) -> Picks:
+        """Return the sense for each row of `features`. A model that `rates_picks` defines this and not `choose`."""
+        return Picks(self.choose(verb.lemma, features, verb.senses))
+
     def choose(self, lemma: str, features: pa.Table, senses: pa.Table) -> Labels:
         """Return the row in `senses` for each row of `features`. It is asked only of a verb with several senses."""
         return nearest(to_matrix(features["vector"]), to_matrix(senses["vector"]))
+
+    # How it learns
+
+    def train(self, uses: pa.Table, threads: int, progress: Progress) -> Trained:
+        """Return weights that are trained on tagged uses.
+
+        `uses` has the columns of a context, each one's `gold` sense, and `classes`. Where that is not null, the use
+        teaches classes and not senses, and it holds the sense's class in each of some classifications.
+        """
+        raise PolysparkError(f"{self.name} has no weights to train")
 
     @property
     def folder(self) -> RunFolder:

@@ -57,7 +57,8 @@ def _sense_heading(sense: Sense) -> Text:
     if sense["class_id"]:
         facts += f", class {sense['class_id']}"
     bar = "=" * max(1, round(_FULL_BAR * sense["share"]))
-    return Text.assemble(plain(sense["sense_id"], "bold"), " ", (bar, "cyan"), facts)
+    label = plain(f"{sense['label']} " if sense["label"] else "", "bold green")
+    return Text.assemble(plain(sense["sense_id"], "bold"), " ", label, (bar, "cyan"), facts)
 
 
 def _tally_rows(whole: Profile | Sense) -> Iterator[Text]:

@@ -80,14 +80,17 @@ class Run:
         """Return each verb's senses, the commonest first; `share` is of the verb's sampled contexts."""
         inventory = self.inventory(model, layer)
         weight = ["weight"] if inventory.words else []
-        return self._senses(inventory, lemma, ["share", "vector", "substitutes", *weight])
+        return self._senses(inventory, lemma, ["share", "vector", "substitutes", *weight, "label"])
 
     def assignments(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """Return the sense of each sampled context."""
+        """Return the sense of each sampled context, and the `confidence` in it if the model gives one."""
         inventory = self.inventory(model, layer)
-        senses = self._senses(inventory, lemma, ["context_ids"]).combine_chunks()
-        table = senses.drop_columns("context_ids").take(pc.list_parent_indices(senses["context_ids"]))
+        senses = self._senses(inventory, lemma, ["context_ids", "confidences"]).combine_chunks()
+        table = senses.select(["lemma", "sense_id"]).take(pc.list_parent_indices(senses["context_ids"]))
         table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
+        is_rated = "confidences" in senses.column_names
+        confidence = pc.list_flatten(senses["confidences"]) if is_rated else pa.nulls(len(table))
+        table = table.append_column("confidence", confidence.cast(pa.float64()))
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
 
     def classes(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
@@ -147,7 +150,8 @@ class Run:
             return self.disambiguate([text], [start], [end], model, lemma, layer)[0]
         inventory = self.inventory(model, layer)
         if (key := (inventory.model, inventory.layer)) not in self._disambiguators:
-            self._disambiguators[key] = Disambiguator(picker_of(self.config(), self.induction, inventory), self.sample)
+            picker = picker_of(self.config(), self.sample, self.induction, inventory)
+            self._disambiguators[key] = Disambiguator(picker, self.sample)
         lemmas = [lemma] * len(text) if isinstance(lemma, str | None) else lemma
         return self._disambiguators[key](text, start, end, lemmas)
 
@@ -208,13 +212,13 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         """The published settings in the form of a config's, with the present location as `output`."""
-        from polyspark.config.settings import language_code
+        from polyspark.config.settings import language_code, without_retired_keys
 
         try:
             language = language_code(self.manifest.settings["language"])
         except ValueError:  # format 1 can hold any name, and treated an unknown one as no particular language
             language = "und"
-        return self.manifest.settings | {"output": self.folder.location, "language": language}
+        return without_retired_keys(self.manifest.settings) | {"output": self.folder.location, "language": language}
 
     def inventory(self, model: str | None = None, layer: int | None = None) -> Inventory:
         """Return the record of where one model's senses are stored."""

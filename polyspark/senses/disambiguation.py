@@ -48,11 +48,9 @@ class Disambiguator:
             self._add_words(rows, self._picker.index)
         uses = pa.Table.from_pylist(rows)
         present = sorted({row["lemma"] for row in rows})
-        tables = read_senses(self._folder, self._inventory, present, ["share"])
-        senses = {
-            lemma: [Sense(**row) for row in table.to_pylist()] for lemma, table in zip(present, tables, strict=True)
-        }
-        return [senses[row["lemma"]][n] for row, n in zip(rows, self._picker.pick(uses, cpu_count()), strict=True)]
+        tables = read_senses(self._folder, self._inventory, present, ["share", "label"])
+        senses = {sense["sense_id"]: sense for table in tables for sense in table.to_pylist()}
+        return [Sense(**senses[tag["sense_id"]] | tag) for tag in self._picker.tags(uses, cpu_count()).to_pylist()]
 
     def _use(self, text: str, start: int, end: int, lemma: str | None) -> dict[str, Any]:
         """Return a span as a row of a table of uses, with its accents composed as a corpus's are."""

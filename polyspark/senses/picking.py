@@ -14,13 +14,15 @@ from polyspark.config.settings import Config
 from polyspark.encoding.checkpoint import Checkpoint, find_checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.languages.tagsets import WordClasses
-from polyspark.models.base import Model, Needs
+from polyspark.models.base import Model, Needs, Picks, StoredVerb
 from polyspark.models.table import model_named, needs_encoder
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import EncoderUse, InductionRecord, Inventory, Shard
+from polyspark.store.records import EncoderUse, InductionRecord, Inventory, SampleRecord, Shard
 from polyspark.store.senses import sense_id
 from polyspark.store.shards import read_shards
 from polyspark.store.skipgram_records import IndexRecord
+
+TAGS = pa.schema({"sense_id": pa.string(), "confidence": pa.float64(), "novel": pa.bool_()})
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Picker:
 
     folder: RunFolder
     inventory: Inventory
-    model: Model | None  # None if every verb has one sense, so that no encoder or word vectors are needed
+    contexts: dict[str, Shard]  # each verb's sample
+    model: Model | None  # None if there is nothing to decide, so that no encoder or word vectors are needed
 
     @property
     def encodes(self) -> bool:
@@ -52,26 +55,40 @@ class Picker:
         """Return how the encoder runs in this process; None for a model that picks without one."""
         return self.model.reader.use() if self.model and self.model.reader else None
 
-    def sense_ids(self, uses: pa.Table, rows: Labels) -> list[str]:
-        """Return the ids of the senses that `pick` has given some uses."""
-        numbers, lemmas = self.inventory.numbers, uses["lemma"].to_pylist()
-        return [sense_id(lemma, numbers[lemma][row]) for lemma, row in zip(lemmas, rows, strict=True)]
-
-    def pick(self, uses: pa.Table, threads: int) -> Labels:
-        """Return the row of each use's sense among its verb's. `Model.read_uses` lists the columns of `uses`."""
-        rows, shards, lemmas = np.zeros(len(uses), np.int64), self.inventory.verbs, uses["lemma"].to_pylist()
-        undecided = np.flatnonzero([shards[lemma].rows > 1 for lemma in lemmas])
-        if self.model is None or not len(undecided):
-            return rows
-        has_features, features = self.model.read_uses(uses.take(undecided), threads)
+    def pick(self, uses: pa.Table, threads: int) -> Picks:
+        """Return each use's sense among its verb's. `Model.read_uses` lists the columns of `uses`."""
+        model, shards, lemmas = self.model, self.inventory.verbs, uses["lemma"].to_pylist()
+        picks = Picks(np.zeros(len(uses), np.int64))
+        if model is None:
+            return picks
+        if model.rates_picks:  # a use without features keeps these
+            picks = picks._replace(confidence=np.zeros(len(uses)), novel=np.ones(len(uses), bool))
+        undecided = np.flatnonzero([model.rates_picks or shards[lemma].rows > 1 for lemma in lemmas])
+        if not len(undecided):
+            return picks
+        has_features, features = model.read_uses(uses.take(undecided), threads)
         undecided = undecided[has_features]
         positions_by_verb = defaultdict(list)
         for position, use in enumerate(undecided.tolist()):
             positions_by_verb[lemmas[use]].append(position)
         for lemma, positions in positions_by_verb.items():
-            senses = _stored_senses(self.folder, shards[lemma], self.model.choice_columns)
-            rows[undecided[positions]] = self.model.choose(lemma, features.take(positions), senses)
-        return rows
+            senses = _stored_senses(self.folder, shards[lemma], model.choice_columns)
+            verb = StoredVerb(lemma, senses, shards[lemma], self.contexts[lemma])
+            for of_all, of_verb in zip(picks, model.pick(verb, features.take(positions), threads), strict=True):
+                if of_all is not None and of_verb is not None:
+                    np.put(of_all, undecided[positions], of_verb)
+        return picks
+
+    def tags(self, uses: pa.Table, threads: int) -> pa.Table:
+        """Return each use's `sense_id`, and its `confidence` and whether it is `novel`, which may be null."""
+        rows, confidence, novel = self.pick(uses, threads)
+        numbers, lemmas = self.inventory.numbers, uses["lemma"].to_pylist()
+        ids = [sense_id(lemma, numbers[lemma][row]) for lemma, row in zip(lemmas, rows, strict=True)]
+        nulls = [None] * len(uses)
+        # Further digits would only tell of the arithmetic.
+        return pa.table(
+            [ids, nulls if confidence is None else confidence.round(3), nulls if novel is None else novel], schema=TAGS
+        )
 
 
 @dataclass(frozen=True)
@@ -88,20 +105,21 @@ class PickTask:
 
     def run(self) -> tuple[Labels, EncoderUse | None]:
         """Return the row of each use's sense, and how the encoder ran."""
-        return self.picker.pick(self.uses, self.threads), self.picker.encoder_use()
+        return self.picker.pick(self.uses, self.threads).rows, self.picker.encoder_use()
 
 
-def picker_of(config: Config, induction: InductionRecord, inventory: Inventory) -> Picker:
+def picker_of(config: Config, sample: SampleRecord, induction: InductionRecord, inventory: Inventory) -> Picker:
     """Return the picker for a stored inventory, with the very encoder or training that made it."""
     folder = RunFolder(config.output)
-    if inventory.size == len(inventory.verbs):
-        return Picker(folder, inventory, None)
+    contexts = {lemma: verb.shard for lemma, verb in sample.verbs.items()}
     model = replace(model_named(inventory.model, config), layer=inventory.layer, trainings=induction.trainings)
+    if inventory.size == len(inventory.verbs) and not model.rates_picks:
+        return Picker(folder, inventory, contexts, None)
     if induction.index and model.needs is Needs.INDEX:
         model = replace(model, index=folder.require_record(induction.index, IndexRecord))
     if induction.encoder and needs_encoder(model):
         model = replace(model, checkpoint=_checkpoint_known_as(induction.encoder, config))
-    return Picker(folder, inventory, model)
+    return Picker(folder, inventory, contexts, model)
 
 
 def _checkpoint_known_as(identity: str, config: Config) -> Checkpoint:

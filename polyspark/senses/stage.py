@@ -18,7 +18,7 @@ from polyspark.senses.lineage import number_senses
 from polyspark.senses.worker import InduceTask, VerbInput
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.job import Job
-from polyspark.store.records import TRAINED, EncoderUse, InductionRecord, Inventory, SampleRecord
+from polyspark.store.records import TRAINED, EncoderUse, InductionRecord, Inventory, SampleRecord, Shard
 from polyspark.store.shards import Shelf, read_shards
 from polyspark.store.skipgram_records import IndexRecord
 from polyspark.store.skipped import Skipped
@@ -58,7 +58,21 @@ class Induction:
     def pending(self, model: Model, features: Features) -> dict[str, VerbInput]:
         """Return the verbs whose senses a model has yet to induce."""
         stock = self._shelf(model).stock()
-        return {lemma: verb for lemma, verb in self._inputs(model, features).items() if verb.key not in stock}
+        lacking = {lemma: verb for lemma, verb in self._inputs(model, features).items() if verb.key not in stock}
+        earlier = self._earlier_senses(model) if lacking and model.earlier_columns else {}
+        return {lemma: verb._replace(earlier=earlier.get(lemma)) for lemma, verb in lacking.items()}
+
+    def _earlier_senses(self, model: Model) -> dict[str, Shard]:
+        """Return the published senses that a model goes on from, as far as they are not lost."""
+        contents, before = self._job.contents, self._before
+        variant = model.name, model.layer
+        inventories = [each for each in before.inventories if (each.model, each.layer) == variant] if before else []
+        if before is None or not inventories:
+            return {}
+        shards = {lemma: shard for lemma, shard in inventories[0].verbs.items() if shard.file in contents.files}
+        has_same_settings = all(shard.file.startswith(f"{self._shelf(model).name}/") for shard in shards.values())
+        manifest = contents.manifest()
+        return shards if has_same_settings or (manifest and model.goes_on_from(before, manifest.settings)) else {}
 
     def _plan_encodings(self) -> dict[str, Encoding]:
         """Return the work of each reader, at all the layers that any model wants of it."""

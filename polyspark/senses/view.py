@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from polyspark.store.folder import RunFolder
@@ -28,10 +29,11 @@ class Facts(TypedDict):
     share: float  # of the verb's sampled contexts
     contexts: int  # how many of those are the sense's
     substitutes: list[str]  # words that could stand in the verb's place
+    label: str | None  # a short name
 
 
 FACTS = list(Facts.__annotations__)
-_ABSENT: dict[str, Any] = {"substitutes": []}  # stands in for a column that a model need not store
+_ABSENT: dict[str, Any] = {"substitutes": [], "label": None}  # stands in for a column that a model need not store
 
 
 class Members(NamedTuple):
@@ -49,6 +51,7 @@ class VerbSenses:
         self._lemma = lemma
         self.columns = dict(zip(stored.column_names, stored.columns, strict=True))
         self._context_ids = self.columns.pop("context_ids").combine_chunks()
+        self._confidences = self.columns.pop("confidences", None)
         self._sizes = np.diff(self._context_ids.offsets.to_numpy())
         self.columns["sense_id"] = pa.array([sense_id(lemma, number) for number in numbers], pa.string())
         self.columns["contexts"] = pa.array(self._sizes)
@@ -71,6 +74,10 @@ class VerbSenses:
         rows = np.searchsorted(sampled_ids, self._context_ids.flatten().to_numpy())
         return Members(rows, np.repeat(np.arange(len(self._sizes)), self._sizes), self._sizes)
 
+    def confidences(self) -> pa.ChunkedArray | None:
+        """Return the confidence in each member, in the order of `members`; None if the model gives none."""
+        return None if self._confidences is None else pc.round(pc.list_flatten(self._confidences).cast(pa.float64()), 3)
+
 
 class SenseView:
     """What a run holds about the senses of one inventory. Only what is asked for is read.
@@ -87,7 +94,7 @@ class SenseView:
     def read(self, lemmas: Sequence[str], *, with_vectors: bool = False) -> Iterator[VerbSenses]:
         """Yield the senses of each of the verbs. Verbs that are stored together are read together."""
         # Parquet passes over the facts that are not stored.
-        columns = [*FACTS, "context_ids", "vector"] if with_vectors else [*FACTS, "context_ids"]
+        columns = [*FACTS, "context_ids", "confidences", *(["vector"] if with_vectors else [])]
         tables = read_shards(self._folder, (self.inventory.verbs[lemma] for lemma in lemmas), columns)
         for lemma, stored in zip(lemmas, tables, strict=True):
             yield VerbSenses(lemma, self.inventory.numbers[lemma], stored)

@@ -19,6 +19,7 @@ class VerbInput(NamedTuple):
     key: str  # of both; the senses are filed under it
     contexts: Shard
     features: Shard | None
+    earlier: Shard | None = None  # the published senses, if the model goes on from them
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ class InduceTask:
         folder.check_from_worker()
         shards = {lemma: verb.features for lemma, verb in self.verbs.items() if verb.features}
         stored = dict(zip(shards, read_shards(folder, shards.values()), strict=True))
-        verbs = [Verb(lemma, verb.contexts, stored.get(lemma)) for lemma, verb in self.verbs.items()]
+        shards = {lemma: verb.earlier for lemma, verb in self.verbs.items() if verb.earlier}
+        earlier = dict(zip(shards, read_shards(folder, shards.values(), list(self.model.earlier_columns)), strict=True))
+        verbs = [
+            Verb(lemma, verb.contexts, stored.get(lemma), earlier.get(lemma)) for lemma, verb in self.verbs.items()
+        ]
         induced = list(self.model.induce(verbs, self.threads))
 
         like = next(filter(None, induced), Senses(np.empty((0, 1), np.float32)))  # one file has one schema
@@ -48,10 +53,17 @@ class InduceTask:
         for (lemma, verb), senses in zip(self.verbs.items(), induced, strict=True):
             ids = read_ids(folder, verb.contexts)
             labels = np.zeros(len(ids), np.int64)  # a context without a token vector goes to the commonest sense
+            confidences = np.zeros(len(ids), np.float32)
             if senses and senses.labels is not None:
-                labelled = stored[lemma]["context_id"].to_numpy() if stored else ids
-                labels[np.searchsorted(ids, labelled)] = senses.labels
-            tables[verb.key] = _senses_table(lemma, senses or no_senses, ids, labels)
+                labelled = np.searchsorted(ids, stored[lemma]["context_id"].to_numpy() if stored else ids)
+                labels[labelled] = senses.labels
+                if senses.confidences is not None:
+                    confidences[labelled] = senses.confidences
+            table = _senses_table(lemma, senses or no_senses, ids, labels)
+            if self.model.rates_picks:
+                by_sense = [confidences[labels == sense] for sense in range(len(table))]
+                table = table.append_column("confidences", pa.array(by_sense, pa.list_(pa.float32())))
+            tables[verb.key] = table
         if like.encoded_with:
             self.shelf.note_encoder(like.encoded_with)
         self.shelf.put(tables)

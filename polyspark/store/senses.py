@@ -22,6 +22,9 @@ class Sense(NamedTuple):
     lemma: str
     sense_id: str
     share: float
+    label: str | None = None
+    confidence: float | None = None  # None for a model that gives none
+    novel: bool | None = None  # whether the use fits none of the senses, of which this is then only the nearest
 
 
 def sense_id(lemma: str, number: int) -> str:
@@ -38,6 +41,8 @@ def read_senses(
     for lemma, table in zip(lemmas, tables, strict=True):
         if "weight" in columns and "weight" not in table.column_names:  # the first release stored it as the share
             table = table.append_column("weight", table["share"])
+        if "label" in columns and "label" not in table.column_names:
+            table = table.append_column("label", pa.nulls(len(table), pa.string()))
         ids = [sense_id(lemma, number) for number in inventory.numbers[lemma]]
         present = [name for name in ["lemma", *columns] if name in table.column_names]
         yield table.select(present).add_column(1, "sense_id", [ids])

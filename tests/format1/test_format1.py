@@ -94,9 +94,14 @@ def test_tag_gives_the_same_senses_and_takes_up_its_earlier_output():
 def test_an_update_does_only_what_is_new_and_keeps_the_ids(run, models):
     before = {model: senses_of(run, model, "grill") for model in models}
     ids = {model: set(open_run(run).senses(model, lemma="freeze")["sense_id"].to_pylist()) for model in models}
+    released = {model: open_run(run).assignments(model).drop_columns("confidence") for model in models}
     succeed("run", f"{run}.yaml")
-    idle = open_run(run).manifest.counters
-    assert (idle.files_scanned, idle.contexts_encoded, idle.models_trained) == (0, 0, 0)
+    first = open_run(run).manifest.counters
+    read_again = len(released["adaptive"]) if "adaptive" in models else 0  # it stores other features now
+    assert (first.files_scanned, first.contexts_encoded, first.models_trained) == (0, read_again, 0)
+    for model in models:
+        assert open_run(run).assignments(model).drop_columns("confidence").equals(released[model])
+        assert agreement(open_run(run), model) == 1
 
     Path("texts/third.conllu").write_text(conllu("The lake froze/freeze over ."))
     succeed("run", f"{run}.yaml")
@@ -107,6 +112,15 @@ def test_an_update_does_only_what_is_new_and_keeps_the_ids(run, models):
         assert senses_of(run, model, "grill") == before[model]
         assert len(senses_of(run, model, "freeze")) == 19
         assert ids[model] & {row["sense_id"] for row in senses_of(run, model, "freeze")}
+    if "adaptive" in models:
+        now = open_run(run).assignments("adaptive").drop_columns("confidence").to_pylist()
+        assert all(row in now for row in released["adaptive"].to_pylist())
+
+
+def test_other_settings_bring_new_senses():
+    assert len(open_run("hub").senses("adaptive")) > 3
+    succeed("induce", "hub.yaml", "models=[adaptive]", "adaptive.distance=1")
+    assert len(open_run("hub").senses("adaptive")) == 3
 
 
 def test_a_rerun_gives_paper_2s_senses_their_contexts_and_keeps_their_ids():

@@ -29,7 +29,7 @@ def stored(tmp_path_factory):
         models=list(MODELS),
         targets={"words": TARGETS},
         static={"vectors": str(folder / "vectors.txt")},
-        adaptive={"distance": 0.45, "least_contexts": 2},
+        adaptive={"least_contexts": 2},
         skipgram={"dimensions": 16, "negatives": 3, "threads": 1},
         evaluate={"classes": str(DEMO / "classes.txt"), "k_range": None, "seeds": 1},
     )
@@ -65,9 +65,11 @@ def test_it_gets_what_it_needs_and_no_more(stored, name):
 
 
 def test_it_picks_as_it_assigned_also_on_a_worker(stored, name):
-    picker = pickle.loads(pickle.dumps(picker_of(stored.config(), stored.induction, stored.inventory(name))))
+    picker = pickle.loads(
+        pickle.dumps(picker_of(stored.config(), stored.sample, stored.induction, stored.inventory(name)))
+    )
     contexts = stored.contexts()
-    picked = picker.sense_ids(contexts, picker.pick(contexts, threads=1))
+    picked = picker.tags(contexts, threads=1)["sense_id"].to_pylist()
     assert np.mean(np.array(picked) == stored.assignments(name)["sense_id"].to_pylist()) >= 0.97
     assert agreement(stored, name) >= 0.97
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -34,9 +35,10 @@ class SenseAgreement(Task["TaggedCorpus | SenseKey"]):
         "v_measure": "V-measure",
         "paired_f1": "paired F",
         "inflection_ari": "ARI with form",
+        "largest_share": "kept whole",
     }
     compared_metric = "ari"
-    caption = "means over words, beside chance"
+    caption = "means over words with several gold senses, beside chance"
     baseline_row = _BASELINE
 
     @staticmethod
@@ -102,9 +104,17 @@ def _entropy(shares: Doubles) -> float:
 
 
 def _score_verbs(verbs: list[TaggedVerb], coverage: float, seed: int) -> list[Result]:
-    """Return the mean scores. Chance is the score after each verb's senses are shuffled among its uses."""
-    if not verbs:
-        return [Result("ari", None, 0.0)]
+    """Return the mean scores. Verbs with one gold sense are scored apart, as one cluster would be perfect for them."""
+    with_several = [verb for verb in verbs if len(set(verb.gold)) > 1]
+    results = _score_agreement(with_several, coverage, seed) if with_several else [Result("ari", None, coverage)]
+    shares = [max(Counter(verb.senses).values()) / len(verb.senses) for verb in verbs if len(set(verb.gold)) == 1]
+    if shares:
+        results.append(Result("largest_share", float(np.mean(shares)), coverage))
+    return results
+
+
+def _score_agreement(verbs: list[TaggedVerb], coverage: float, seed: int) -> list[Result]:
+    """Return the mean agreements. Chance is the score after each verb's senses are shuffled among its uses."""
     random = np.random.default_rng(seed)
     ours = np.array([agreement(verb.gold, verb.senses) for verb in verbs])
     one_sense = np.array([agreement(verb.gold, [0] * len(verb.gold)) for verb in verbs])

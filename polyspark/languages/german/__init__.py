@@ -14,9 +14,9 @@ GERMAN = Language(
     "de_core_news_sm",
     needs_parser=True,  # to attach particles
     tagsets=("stts",),
-    encoder="google-bert/bert-base-german-cased",
-    or_even="oder sogar",
-    infinitive=r"\w{3,}(en|ern|eln)",  # a verb often stands where mostly function words may follow
+    encoder="deepset/gbert-base",
+    quick_encoder="distilbert/distilbert-base-german-cased",
+    infinitive=r"\w{3,}(en|ern|eln)",
     find_complex_verbs=find_complex_verbs,
     load_particle_rules=_load_particle_rules,
 )

@@ -1,1 +1,1 @@
-"""The model `adaptive`: a sense is a group of uses that the same other words could stand for."""
+"""The model `adaptive`: a sense is a group of uses that lie close together in a trained metric."""

@@ -1,157 +1,156 @@
-"""Groups a verb's uses by their substitutes: average linkage, cut at one distance for all verbs."""
+"""Groups a verb's uses in a trained metric, by a cut that is chosen for each verb."""
 
-import math
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
-from scipy import sparse
 from typing_extensions import override
 
-from polyspark.clustering.kmeans import Labels, by_size, means, unit_length
+from polyspark.clustering.gram import Floats
+from polyspark.clustering.kmeans import Labels, means
 from polyspark.compute.threads import map_threads
 from polyspark.encoding.readers import Flags
-from polyspark.models.adaptive.reading import SubstituteReader
-from polyspark.models.adaptive.words import Lemmas, check_language, dictionary_version, lemma_of, lemmas_of
-from polyspark.models.base import ClassEvidence, Model, Needs, Senses, Verb
-from polyspark.store.shards import to_column, to_matrix
+from polyspark.models.adaptive.inducing import find_senses, spread_for
+from polyspark.models.adaptive.members import continue_senses, rule_from_members
+from polyspark.models.adaptive.metric import Metric, find_metric
+from polyspark.models.adaptive.naming import NEIGHBOUR_COLUMNS, Names, label_senses, name_senses
+from polyspark.models.adaptive.reading import WindowReader
+from polyspark.models.adaptive.rule import RULE_COLUMNS, Rule
+from polyspark.models.adaptive.thesaurus import Relatives, thesaurus_of
+from polyspark.models.base import ClassEvidence, Model, Needs, Picks, Senses, StoredVerb, Trained, Verb
+from polyspark.progress import Progress
+from polyspark.store.records import InductionRecord
+from polyspark.store.shards import read_shards, to_column, to_matrix
+from polyspark.store.skipped import Skipped
 
-Floats = NDArray[np.float32]
-
-_RULE = ("rule_words", "rule_weights")  # the columns of a sense that decide which uses are its
-_TEMPERATURE = 2
-_MOST_LINKED = 2000  # contexts; the others join the nearest sense
-_STORED_WORDS, _SHOWN_WORDS = 400, 8
+_VERSION = 1
+_FIRST_READER = "substitutes"  # the name of the features in a run of the first release
 
 
 class Adaptive(Model):
-    """`adaptive`: a sense is a group of uses that the same other words could stand for."""
+    """`adaptive`: a sense is a group of uses that lie close together in a trained metric."""
 
     needs = Needs.TOKEN_VECTORS
     uses_layers = False
     class_evidence = ClassEvidence.SUBSTITUTES
-    choice_columns = _RULE
+    choice_columns = (*RULE_COLUMNS, "metric")
+    rates_picks = True
+    earlier_columns = ("context_ids", "inherited")
+
+    @property
+    def metric(self) -> Metric:
+        """The metric for the run's encoder and language."""
+        assert self.checkpoint is not None
+        return find_metric(self.config.adaptive.weights, self.checkpoint, self.config.language)
 
     @property
     @override
-    def reader(self) -> SubstituteReader:
+    def reader(self) -> WindowReader:
         assert self.checkpoint is not None
-        return SubstituteReader.of(self.config, self.checkpoint)
+        return WindowReader.of(self.config, self.checkpoint, self.metric.layers)
 
     @override
     def settings(self) -> object:
-        config = self.config
-        check_language(config.language)
-        return config.adaptive.model_dump(), config.senses.most, config.language, dictionary_version()
+        return _VERSION, self.config.adaptive.model_dump(exclude={"weights"}), self.config.senses.most
+
+    @override
+    def encoder_identity(self) -> object:
+        return super().encoder_identity(), self.metric.key
+
+    @override
+    def notes(self, lemmas: Sequence[str]) -> Skipped:
+        notes = Skipped()
+        if self.metric.about is None and lemmas:
+            assert self.checkpoint is not None
+            what = f"words whose senses are untrained, as there are no weights for {self.checkpoint.model}"
+            notes.add(f"{what} and the language {self.config.language!r}", len(lemmas), lemmas[0])
+        return notes
+
+    @override
+    def goes_on_from(self, published: InductionRecord, settings: Mapping[str, Any]) -> bool:
+        """The first release's senses are kept, unless the user has changed what they were made with."""
+        assert self.checkpoint is not None
+        is_first_release = _FIRST_READER in published.features and published.encoder == self.checkpoint.identity
+        asked, earlier = self.config.adaptive.model_dump(exclude_unset=True), settings.get("adaptive", {})
+        is_unchanged = all(earlier.get(key) == value for key, value in asked.items())
+        if is_first_release and is_unchanged and self.config.senses.most == settings["senses"]["most"]:
+            notice = "this run keeps the senses that version 0.1.0 found; for better ones, give a new `output`"
+            logging.getLogger(__name__).info(notice)
+            return True
+        return False
 
     @override
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
-        self._lemmas()  # loaded here, and not by every thread
-        return map_threads(self._senses, verbs, threads)
+        metric = self.metric
+        self.reader.lemmas()  # loaded here, and not by every thread
+        contexts = read_shards(self.folder, [verb.contexts for verb in verbs], ["context_id", *NEIGHBOUR_COLUMNS])
+        return map_threads(lambda pair: self._senses(*pair, metric), zip(verbs, contexts, strict=True), threads)
+
+    def _senses(self, verb: Verb, contexts: pa.Table, metric: Metric) -> Senses | None:
+        features = verb.features
+        if features is None or not len(features):
+            return None
+        ids, states = features["context_id"].to_numpy(), to_matrix(features["state"])
+        points = metric.points(states)
+        spread = spread_for(metric, points)
+        kept = continue_senses(verb.earlier, ids, points, spread) if _is_inherited(verb.earlier) else None
+        labels, rule = kept or find_senses(points, spread, self.config.adaptive, self.config.senses.most)
+
+        encoded_contexts = contexts.take(np.searchsorted(contexts["context_id"].to_numpy(), ids))
+        columns = self._words(verb.lemma, encoded_contexts, features, labels, rule.distances(points))
+        columns["class_vector"] = to_column(means(metric.class_vectors(states, self.config.targets.pos), labels))
+        columns["metric"] = pa.repeat(metric.key, len(rule.centres))
+        columns["inherited"] = pa.repeat(kept is not None, len(rule.centres))
+        return Senses(
+            means(to_matrix(features["vector"]).astype(np.float32), labels),
+            labels,
+            columns=columns | rule.columns(),
+            confidences=rule.rate(points, labels, metric.calibration).confidence,
+        )
+
+    def _words(
+        self, lemma: str, contexts: pa.Table, features: pa.Table, labels: Labels, distances: Floats
+    ) -> dict[str, pa.Array]:
+        """Return the columns that describe a verb's senses in words."""
+        names = Names.none(distances.shape[1])
+        if "pieces" in features.column_names:
+            thesaurus = thesaurus_of(self.config.language, self.config.targets.pos)
+            relatives = thesaurus.relatives(lemma) if thesaurus else Relatives([], [])
+            from_own_sense = distances[np.arange(len(labels)), labels]
+            names = name_senses(lemma, features, labels, from_own_sense, self.reader.lemmas(), relatives)
+        return {
+            "label": pa.array(label_senses(lemma, contexts, labels, names.substitutes), pa.string()),
+            "substitutes": pa.array(names.substitutes, pa.list_(pa.string())),
+            "words": pa.array(names.words, pa.list_(pa.string())),
+            "weights": pa.array(names.weights, pa.list_(pa.float32())),
+        }
 
     @override
     def read_uses(self, uses: pa.Table, threads: int) -> tuple[Flags, pa.Table]:
-        return np.ones(len(uses), bool), self.reader.beside_mask(uses, threads)
+        return self.reader.read_windows(uses, threads, with_substitutes=False)
 
     @override
-    def choose(self, lemma: str, features: pa.Table, senses: pa.Table) -> Labels:
-        lemmas = self._lemmas()
-        rules = np.zeros((len(senses), len(lemmas.names) + 1), np.float32)  # the last takes words that are gone
-        for rule, words, weights in zip(rules, *(senses[name].to_pylist() for name in _RULE), strict=True):
-            rule[lemmas.numbers(words)] = weights
-        return np.argmax(self._probabilities(lemma, features, "masked").sqrt() @ rules[:, :-1].T, axis=1)
+    def pick(self, verb: StoredVerb, features: pa.Table, threads: int) -> Picks:
+        metric = self.metric
+        has_rule = "metric" in verb.senses.column_names and verb.senses["metric"][0].as_py() == metric.key
+        if has_rule:
+            rule = Rule.from_table(verb.senses)
+        else:  # the senses were found in another metric, such as the first release's
+            rule = rule_from_members(self.reader, metric, self.folder, verb.shard, verb.contexts, threads)
+        points = metric.points(to_matrix(features["state"]))
+        return rule.rate(points, rule.senses_of(points), metric.calibration)
 
-    def _lemmas(self) -> Lemmas:
+    @override
+    def train(self, uses: pa.Table, threads: int, progress: Progress) -> Trained:
+        from polyspark.models.adaptive.training import Trainer  # scikit-learn is slow to import
+
         assert self.checkpoint is not None
-        return lemmas_of(self.checkpoint, self.config.language)
-
-    def _senses(self, verb: Verb) -> Senses | None:
-        features, lemmas = verb.features, self._lemmas()
-        if features is None or not len(features):
-            return None
-        masked, plain = (self._probabilities(verb.lemma, features, reading) for reading in ("masked", "plain"))
-        # Roots of probabilities have unit length, and their dot product is Bhattacharyya's coefficient.
-        labels, rules = self._cluster(masked.sqrt())
-        weights = _mean_rows((masked + plain) / 2, labels)
-        # What sets a sense apart counts for more than what all the verb's senses share.
-        telling = weights * np.sqrt(weights / np.maximum(np.bincount(labels) @ weights, 1e-30))
-        columns = {"substitutes": _heaviest_words(telling, lemmas, _SHOWN_WORDS)[0]}
-        columns["words"], columns["weights"] = _heaviest_words(weights, lemmas, _STORED_WORDS)
-        columns["rule_words"], columns["rule_weights"] = _heaviest_words(rules, lemmas, _STORED_WORDS)
-        columns["class_vector"] = to_column(means(to_matrix(features["class_vector"]).astype(np.float32), labels))
-        return Senses(means(to_matrix(features["vector"]), labels), labels, columns=columns)
-
-    def _cluster(self, points: sparse.csr_array) -> tuple[Labels, Floats]:
-        """Return each point's sense, the commonest first, and the rules that give exactly those labels."""
-        linked = points[:_MOST_LINKED]
-        groups = _link(linked, self.config.adaptive.distance)
-        large_groups = int(np.sum(np.bincount(groups) >= self._least_size(len(groups))))
-        is_kept = groups < min(max(large_groups, 1), self.config.senses.most)
-        rules = _mean_rows(linked[is_kept], groups[is_kept])
-        for rule in rules:
-            words = np.flatnonzero(rule)
-            rule[words[np.argsort(-rule[words], kind="stable")[_STORED_WORDS:]]] = 0
-        return self._assign(points, unit_length(rules))
-
-    def _assign(self, points: sparse.csr_array, rules: Floats) -> tuple[Labels, Floats]:
-        """Give each point the rule that fits it best, and drop the smallest sense until all are large enough."""
-        fit = points @ rules.T
-        while True:
-            labels = fit.argmax(axis=1)
-            sizes = np.bincount(labels, minlength=len(rules))
-            if len(rules) == 1 or sizes.min() >= self._least_size(len(labels)):
-                order = np.argsort(-sizes, kind="stable")
-                return np.argsort(order)[labels], rules[order]
-            rules, fit = np.delete(rules, sizes.argmin(), axis=0), np.delete(fit, sizes.argmin(), axis=1)
-
-    def _least_size(self, contexts: int) -> int:
-        """Return how many of so many contexts a sense must have."""
-        settings = self.config.adaptive
-        return max(settings.least_contexts, math.ceil(settings.least_share * contexts))
-
-    def _probabilities(self, lemma: str, features: pa.Table, reading: str) -> sparse.csr_array:
-        """Return, as contexts by lemmas, how likely each lemma but the verb's own is as a substitute.
-
-        `reading` is `masked` or `plain`.
-        """
-        lemmas, forms = self._lemmas(), features["form"].combine_chunks().dictionary_encode()
-        substitutes = lemmas.of_piece[to_matrix(features[f"{reading}_pieces"]).astype(np.intp)]
-        # The dictionary may give a form another lemma than the corpus did, so both count as the verb's own.
-        of_forms = lemmas.numbers([lemma_of(form, self.config.language) for form in forms.dictionary.to_pylist()])
-        is_own = (substitutes == of_forms[forms.indices.to_numpy()][:, None]) | (
-            substitutes == lemmas.numbers([lemma])[0]
-        )
-        weights = np.exp(to_matrix(features[f"{reading}_logits"]).astype(np.float32) / _TEMPERATURE) * ~is_own
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-        rows = np.repeat(np.arange(len(substitutes)), substitutes.shape[1])
-        return sparse.csr_array((weights.ravel(), (rows, substitutes.ravel())), (len(substitutes), len(lemmas.names)))
+        trainer = Trainer(self.config, self.checkpoint, threads)
+        return trainer.fit(trainer.encode(uses, progress))
 
 
-def _link(points: sparse.csr_array, distance: float) -> Labels:
-    """Return each point's group by average linkage on cosines, cut at a distance. The largest group is 0."""
-    from scipy.cluster.hierarchy import fcluster, linkage  # slow to import
-
-    size = points.shape[0]
-    if size == 1:
-        return np.zeros(1, np.int64)
-    # In whole numbers the products are exact, so the senses are the same on every machine.
-    grid = np.rint(points[:, np.unique(points.indices)].toarray().astype(np.float64) * 2**20)
-    distances = np.maximum(1 - (grid @ grid.T)[np.triu_indices(size, 1)] / 2**40, 0)
-    return by_size(fcluster(linkage(distances, "average"), distance, "distance"))
-
-
-def _mean_rows(rows: sparse.csr_array, labels: Labels) -> Floats:
-    """Return the mean of the rows that have each label."""
-    shares = sparse.csr_array((1 / np.bincount(labels)[labels], (labels, np.arange(len(labels)))))
-    return (shares @ rows).toarray().astype(np.float32)
-
-
-def _heaviest_words(weights: Floats, lemmas: Lemmas, most: int) -> tuple[pa.ListArray, pa.ListArray]:
-    """Return each row's heaviest words, and their weights."""
-    present = [np.flatnonzero(row) for row in weights]
-    best = [words[np.argsort(-row[words], kind="stable")[:most]] for row, words in zip(weights, present, strict=True)]
-    return (
-        pa.array([lemmas.names[words].tolist() for words in best], pa.list_(pa.string())),
-        pa.array([row[words] for row, words in zip(weights, best, strict=True)], pa.list_(pa.float32())),
-    )
+def _is_inherited(earlier: pa.Table | None) -> bool:
+    """Return whether a verb's published senses are the first release's, or go on from those."""
+    return earlier is not None and ("inherited" not in earlier.column_names or earlier["inherited"][0].as_py())

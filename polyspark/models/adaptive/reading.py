@@ -1,4 +1,4 @@
-"""What `adaptive` stores for a context. None of it depends on the targets or on any other context."""
+"""What `adaptive` stores for a context. None of it depends on the targets, the metric's weights or another context."""
 
 from __future__ import annotations
 
@@ -13,45 +13,47 @@ from typing_extensions import override
 
 from polyspark.config.settings import Config
 from polyspark.encoding.readers import Flags, Reader
-from polyspark.languages.table import language_of
-from polyspark.models.adaptive.pattern import masked, plain
-from polyspark.models.adaptive.words import dictionary_version, verbs_among, whole_words
+from polyspark.models.adaptive.window import windows_of
+from polyspark.models.adaptive.words import Lemmas, dictionary_version, lemmas_of
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import EncoderUse
 
 if TYPE_CHECKING:
     from polyspark.encoding.checkpoint import Checkpoint
     from polyspark.encoding.encoder import Encoder
-    from polyspark.models.adaptive.head import Head
+    from polyspark.models.adaptive.masked_head import MaskedHead
 
 _VERSION = 1
-_SUBSTITUTES = 200
-_LEAST_COSINE = 0.999  # only the order of the substitutes matters, so the last layer may be in int8 too
+_SUBSTITUTES = 48
+_LEAST_COSINE = 0.998  # senses rest on far larger differences, so even the last layer may be in 8 bits
+_LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
 @dataclass(frozen=True)
-class SubstituteReader(Reader):
-    """Reads each context as it stands and beside a mask, and keeps the words that could stand in either place."""
+class WindowReader(Reader):
+    """Reads each context's window once.
+
+    Its columns are `state`, the mean of the word's vectors at `state_layers`; `vector`, which is for similarity; and,
+    if the encoder has a masked-word head, the `pieces` and `logits` of the words that could stand there.
+    """
 
     checkpoint: Checkpoint
-    link: str
+    state_layers: tuple[int, ...]
     language: str
-    only_verbs: bool  # whether the substitutes are drawn from verbs alone
+    pos: str
     device: str
     precision: str
 
     @classmethod
-    def of(cls, config: Config, checkpoint: Checkpoint) -> SubstituteReader:
+    def of(cls, config: Config, checkpoint: Checkpoint, state_layers: tuple[int, ...]) -> WindowReader:
         """Return the reader for a run's settings."""
-        language = language_of(config.language)
-        link = language.or_even if config.adaptive.link is None else config.adaptive.link
-        only_verbs = language.infinitive is not None and config.targets.pos == "verb"
-        return cls(checkpoint, link, config.language, only_verbs, config.encoder.device, config.encoder.precision)
+        encoder = config.encoder
+        return cls(checkpoint, state_layers, config.language, config.targets.pos, encoder.device, encoder.precision)
 
     @property
     @override
     def name(self) -> str:
-        return "substitutes"
+        return "windows"
 
     @override
     def shelf(self, layer: int | None) -> str:
@@ -59,59 +61,60 @@ class SubstituteReader(Reader):
 
     @override
     def identity(self, layer: int | None) -> object:
-        narrowed = [dictionary_version()] if self.only_verbs else []
-        return _VERSION, self.checkpoint.identity, self.link, self.precision, *narrowed
+        words = self.language, self.pos, dictionary_version()
+        return _VERSION, self.checkpoint.identity, self.state_layers, self.precision, words
 
     @override
     def use(self) -> EncoderUse:
-        return _load(self)[0].use
+        return _load_encoder(self).use
 
     @override
     def read(self, contexts: pa.Table, layers: list[int], threads: int) -> tuple[Flags, dict[int, pa.Table]]:
-        (encoder, head), depth = _load(self), self.checkpoint.depth
-        texts, spans = zip(*(plain(*use) for use in _uses(contexts)), strict=True)
-        # For BERT-base that is layer 8, which is best for similarity, layer 10 for classes, and the last.
-        wanted = [round(depth * 2 / 3), round(depth * 5 / 6), depth]
-        found = encoder.encode(texts, spans, sorted(set(wanted)), threads=threads)
-        vector, class_vector, last = (found.layers[layer] for layer in wanted)
-        columns: dict[str, NDArray[np.generic]] = {"vector": vector, "class_vector": class_vector.astype(np.float16)}
-        columns["plain_pieces"], columns["plain_logits"] = head.best(last, _SUBSTITUTES)
-        table = self.beside_mask(contexts.filter(found.encoded), threads)
-        for name, values in columns.items():
-            table = table.append_column(name, _column(values))
-        return found.encoded, dict.fromkeys(layers, table)
+        encoded, table = self.read_windows(contexts, threads, with_substitutes=True)
+        return encoded, dict.fromkeys(layers, table)
 
-    def beside_mask(self, contexts: pa.Table, threads: int) -> pa.Table:
-        """Return each context's word form and the words for its mask, which is all that choosing a sense needs."""
-        (encoder, head), depth, uses = _load(self), self.checkpoint.depth, _uses(contexts)
-        asked = [masked(*use, self.link, head.mask) for use in uses]
-        found = encoder.encode([text for text, _ in asked], [span for _, span in asked], [depth], threads=threads)
-        pieces, logits = head.best(found.layers[depth], _SUBSTITUTES)
-        forms = pa.array([text[start:end] for text, start, end in uses], pa.string())
-        return pa.table({"form": forms, "masked_pieces": _column(pieces), "masked_logits": _column(logits)})
+    def read_windows(self, uses: pa.Table, threads: int, *, with_substitutes: bool) -> tuple[Flags, pa.Table]:
+        """Return which uses have a row, and those rows. Choosing a sense needs no substitutes."""
+        last = self.checkpoint.depth
+        for_similarity = round(last * 2 / 3)  # layer 8 of BERT-base
+        texts, spans = zip(*windows_of(uses, self.language, self.pos), strict=True)
+        wanted = sorted({*self.state_layers, for_similarity, last})
+        found = _load_encoder(self).encode(texts, spans, wanted, threads=threads)
+        state = np.mean([found.layers[layer] for layer in self.state_layers], axis=0)
+        columns: dict[str, NDArray[np.generic]] = {"state": _half(state), "vector": _half(found.layers[for_similarity])}
+        if with_substitutes and (head := _load_head(self)):
+            columns["pieces"], columns["logits"] = head.best(found.layers[last], _SUBSTITUTES)
+        return found.encoded, pa.table({name: _column(rows) for name, rows in columns.items()})
+
+    def lemmas(self) -> Lemmas:
+        """Return the lemmas that the stored pieces stand for."""
+        return lemmas_of(self.checkpoint, self.language, self.pos)
 
 
 @lru_cache(maxsize=1)
-def _load(reader: SubstituteReader) -> tuple[Encoder, Head]:
-    from polyspark.encoding.encoder import Encoder
-    from polyspark.models.adaptive.head import Head  # torch takes seconds to import
+def _load_encoder(reader: WindowReader) -> Encoder:
+    from polyspark.encoding.encoder import Encoder  # torch takes seconds to import
 
-    checkpoint, device = reader.checkpoint, reader.device
-    words = whole_words(checkpoint)
-    head = Head(checkpoint, device, verbs_among(words, reader.language) if reader.only_verbs else words)
-    encoder = Encoder(
+    checkpoint = reader.checkpoint
+    return Encoder(
         checkpoint.model,
         depth=checkpoint.depth,
         revision=checkpoint.revision,
-        device=device,
+        device=reader.device,
         precision=reader.precision,
         least_cosine=_LEAST_COSINE,
     )
-    return encoder, head
 
 
-def _uses(contexts: pa.Table) -> list[tuple[str, int, int]]:
-    return list(zip(*(contexts[name].to_pylist() for name in ("text", "start", "end")), strict=True))
+@lru_cache(maxsize=1)
+def _load_head(reader: WindowReader) -> MaskedHead | None:
+    from polyspark.models.adaptive.masked_head import load_masked_head
+
+    return load_masked_head(reader.checkpoint, reader.use().device, reader.lemmas().pieces.tolist())
+
+
+def _half(vectors: NDArray[np.float32]) -> NDArray[np.float16]:
+    return vectors.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
 
 
 def _column(rows: NDArray[np.generic]) -> pa.FixedSizeListArray:

@@ -7,12 +7,23 @@ import numpy as np
 
 from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, Block
 
-_KEY = "SenseId="
+_KEYS = (b"SenseConfidence=", b"SenseNovel=", b"SenseId=")
 _MISC = 9  # the last column
 
 
+def attributes_of(sense_id: str, confidence: float | None, novel: bool | None) -> str:
+    """Return what the last column says of a use's sense. The id comes last."""
+    attributes = [] if confidence is None else [f"SenseConfidence={confidence:.2f}"]
+    if novel:
+        attributes.append("SenseNovel=Yes")
+    return "|".join([*attributes, f"SenseId={sense_id}"])
+
+
 def annotated(block: Block, senses: Mapping[int, str]) -> bytes:
-    """Return a block that was read from CoNLL-U, with every other byte as it was. `senses` are by token, in order."""
+    """Return a block that was read from CoNLL-U, with every other byte as it was.
+
+    `senses` holds the attributes by token, in order.
+    """
     source = block.data[: block.size].tobytes()
     parts = []
     done = 0
@@ -29,12 +40,11 @@ def annotated(block: Block, senses: Mapping[int, str]) -> bytes:
 
 def _with_sense(line: bytes, sense: str) -> bytes:
     """Return a token's line with this sense in place of any that it had."""
-    key = _KEY.encode()
     fields = line.split(b"\t")
     others = [
-        item for item in fields[_MISC].strip().split(b"|") if item not in (b"", b"_") and not item.startswith(key)
+        item for item in fields[_MISC].strip().split(b"|") if item not in (b"", b"_") and not item.startswith(_KEYS)
     ]
-    fields[_MISC] = b"|".join([*others, key + sense.encode()])
+    fields[_MISC] = b"|".join([*others, sense.encode()])
     return b"\t".join(fields)
 
 
@@ -60,7 +70,7 @@ def converted(block: Block, senses: Mapping[int, str], pos: str) -> bytes:
                 misc.append("SpaceAfter=No")
             if token in senses:
                 upos = pos
-                misc.append(_KEY + senses[token])
+                misc.append(senses[token])
             lines.append(
                 f"{token - first + 1}\t{forms[token]}\t{lemmas[token]}\t{upos}\t{tags[token]}"
                 f"\t_\t_\t_\t_\t{'|'.join(misc) or '_'}\n"

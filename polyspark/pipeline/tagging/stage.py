@@ -18,7 +18,7 @@ from polyspark.errors import PolysparkError, without_credentials
 from polyspark.io.files import absolute
 from polyspark.pipeline.tagging.ledger import Entry
 from polyspark.pipeline.tagging.output import Output
-from polyspark.pipeline.tagging.worker import OutputFormat, TagTask
+from polyspark.pipeline.tagging.worker import USES, OutputFormat, TagTask
 from polyspark.progress import Progress, silent
 from polyspark.run import Run
 from polyspark.senses.picking import picker_of
@@ -38,6 +38,7 @@ class Tagged:
     output: str
     files: int  # all that the output holds
     uses: int = 0  # tagged by this command
+    novel: int = 0  # those of them that fit no sense
     skipped: Skipped = field(default_factory=Skipped)
     removed: list[str] = field(default_factory=list)  # outputs whose source has left the corpus
     left_behind: list[str] = field(default_factory=list)  # the same, but changed by the user or of unknown source
@@ -63,13 +64,13 @@ def tag_corpus(
         location.startswith(f"{config.corpora[0].path}/") and not location.startswith(f"{config.output}/")
     ):
         raise PolysparkError(f"{location}: the output and the corpus must not lie in one another")
-    picker = picker_of(config, run.induction, inventory).reading(
+    picker = picker_of(config, run.sample, run.induction, inventory).reading(
         {file.corpus.name: file.word_classes for file in files}
     )
     senses = inventory.model_dump(include={"model", "layer", "pos", "verbs", "numbers", "words"})
     settings, names = fingerprint(_VERSION, senses, out.format), out.names(files)
     entries = {name: out.entry(name, members, settings) for name, members in names.items()}
-    parts = out.parts(fingerprint(settings, without_credentials(config.corpora[0].path)))
+    parts = out.parts(fingerprint(settings, USES.names, without_credentials(config.corpora[0].path)))
     for entry in entries.values():  # refuses before anything is written
         out.ledger.is_done(entry)
     result = Tagged(location, len(names))
@@ -87,6 +88,7 @@ def tag_corpus(
                 advance(0 if task.advance else text_bytes(done.splits))
                 announce(tally.encoded_with)
                 result.uses += tally.uses
+                result.novel += tally.novel
                 result.skipped.merge(tally.skipped)
         for name, splits in todo.items():
             out.assemble(entries[name], parts, splits)

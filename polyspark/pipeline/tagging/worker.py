@@ -11,28 +11,40 @@ from polyspark.corpus.block import Block
 from polyspark.corpus.reader import SplitReader
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import OpenFile
-from polyspark.pipeline.tagging.conllu import annotated, converted
+from polyspark.pipeline.tagging.conllu import annotated, attributes_of, converted
 from polyspark.progress import Advance
 from polyspark.sampling.merge import with_word_lists
 from polyspark.sampling.occurrences import OccurrenceFinder
 from polyspark.sampling.reservoir import CANDIDATES
-from polyspark.senses.picking import Picker
+from polyspark.senses.picking import TAGS, Picker
 from polyspark.store.folder import RunFolder, to_parquet
 from polyspark.store.records import EncoderUse
 from polyspark.store.skipped import Skipped
 
 OutputFormat = Literal["conllu", "parquet"]
-USES = pa.schema(
-    [CANDIDATES.field(name) for name in ("lemma", "context_id", "corpus", "file", "document", "text", "start", "end")]
-).insert(2, pa.field("sense_id", pa.string()))
+_COLUMNS = [
+    "lemma",
+    "context_id",
+    "sense_id",
+    "corpus",
+    "file",
+    "document",
+    "text",
+    "start",
+    "end",
+    "confidence",
+    "novel",
+]
+USES = pa.schema((TAGS if name in TAGS.names else CANDIDATES).field(name) for name in _COLUMNS)
 LAST_DOCUMENT = b"last_document"  # in a Parquet part's metadata
 
 
 @dataclass
 class Tally:
-    """What a task reports: how many uses it tagged, what it left out, and the encoder that it used."""
+    """What a task reports: the uses that it tagged and found novel, what it left out, and its encoder."""
 
     uses: int = 0
+    novel: int = 0
     skipped: Skipped = field(default_factory=Skipped)
     encoded_with: EncoderUse | None = None
 
@@ -73,17 +85,22 @@ class TagTask:
         tokens, tables = [], [USES.empty_table()]
         for positions, candidates in finder.candidates(block, split, tally.skipped):
             uses = with_word_lists(candidates) if self.picker.index else candidates
-            senses = self.picker.sense_ids(uses, self.picker.pick(uses, self.threads))
-            tables.append(uses.append_column("sense_id", [senses]).select(USES.names))
+            tags = self.picker.tags(uses, self.threads)
+            tables.append(pa.table({name: (tags if name in TAGS.names else uses)[name] for name in USES.names}))
             tokens += positions.tolist()
+        tagged = pa.concat_tables(tables)
         tally.uses += len(tokens)
-        return tokens, pa.concat_tables(tables)
+        tally.novel += len(tagged.filter(tagged["novel"]))
+        return tokens, tagged
 
     def _conllu(self, tagged: Iterator[tuple[Block, list[int], pa.Table]], split: Split) -> bytes:
         """Return a split's tagged blocks as CoNLL-U."""
         pieces = []
         for block, tokens, uses in tagged:
-            senses = dict(zip(tokens, uses["sense_id"].to_pylist(), strict=True))
+            senses = {
+                token: attributes_of(**tag)
+                for token, tag in zip(tokens, uses.select(TAGS.names).to_pylist(), strict=True)
+            }
             if split.file.format.scans_conllu:
                 pieces.append(annotated(block, senses))
             else:

@@ -36,7 +36,9 @@ function senseCard(model, profile, sense, splits) {
     html("a", { href: senseAddress(name) }, name, " ", html("small", {}, decimal(cosine, 3))));
   return html("section", { class: "card sense", "data-sense": sense.sense_id },
     html("div", { class: "controls spread" },
-      html("h2", {}, sense.sense_id, " ", html("span", { class: "share" }, percent(sense.share)), " ",
+      html("h2", {}, sense.sense_id, " ",
+        sense.label && html("span", { class: "label", ...corpusText }, sense.label, " "),
+        html("span", { class: "share" }, percent(sense.share)), " ",
         html("small", {}, counted(sense.contexts, "context"))),
       classLink(model.groups[sense.class_id - 1])),
     sense.substitutes.length > 0 && html("p", { class: "substitutes", ...corpusText },

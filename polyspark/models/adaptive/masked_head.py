@@ -11,7 +11,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPoolingAndCrossAtte
 
 from polyspark.encoding.checkpoint import Checkpoint
 from polyspark.encoding.linear import float_product
-from polyspark.encoding.pretrained import load_tokenizer, load_with
+from polyspark.encoding.pretrained import load_with
 
 _ROWS_AT_ONCE = 512
 
@@ -30,19 +30,19 @@ class _Given(torch.nn.Module):
         return BaseModelOutputWithPoolingAndCrossAttentions(last_hidden_state=inputs_embeds)
 
 
-class Head:
+class MaskedHead:
     """An encoder's masked-word head, which chooses among the word pieces `words`."""
 
-    def __init__(self, checkpoint: Checkpoint, device: str, words: Collection[int]) -> None:
-        self._device = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
-        self._model, self.mask = load_with(_load, checkpoint.model, checkpoint.revision)
-        setattr(self._model, self._model.base_model_prefix, _Given())
-        self._model.to(self._device)
-        decoder = self._model.get_output_embeddings()
-        if isinstance(decoder, torch.nn.Linear) and decoder.bias is not None:
-            product = float_product(decoder.weight.detach(), decoder.bias.detach(), torch.float32)
-            decoder.forward = lambda input: product(input[0])[None]  # type: ignore[method-assign]
-        self._words = torch.tensor(list(words), device=self._device)
+    def __init__(self, model: Any, device: str, words: Collection[int]) -> None:
+        self._model, self._device = model, device
+        setattr(model, model.base_model_prefix, _Given())
+        model.to(device)
+        self._words = torch.tensor(list(words), device=device)
+        # Only the wanted words' rows are multiplied, which are a small part of the vocabulary.
+        decoder = model.get_output_embeddings()
+        bias = decoder.weight.new_zeros(len(decoder.weight)) if decoder.bias is None else decoder.bias
+        product = float_product(decoder.weight.detach()[self._words], bias.detach()[self._words], torch.float32)
+        decoder.forward = lambda input: product(input[0])[None]
 
     @torch.inference_mode()
     def best(self, vectors: NDArray[np.float32], most: int) -> Substitutes:
@@ -50,18 +50,24 @@ class Head:
         pieces, logits = [], []
         for rows in torch.from_numpy(vectors).split(_ROWS_AT_ONCE):
             scores = self._model(inputs_embeds=rows[None].to(self._device)).logits[0]
-            found = scores[:, self._words].topk(min(most, len(self._words)))
+            found = scores.topk(min(most, len(self._words)))
             pieces.append(self._words[found.indices].int())
             # From the best, so that float16 is finest where it matters.
             logits.append((found.values - found.values[:, :1]).half())
         return Substitutes(torch.cat(pieces).cpu().numpy(), torch.cat(logits).cpu().numpy())
 
 
-def _load(name: str, **options: Any) -> tuple[Any, str]:
-    mask = load_tokenizer(name, **options).mask_token
+def load_masked_head(checkpoint: Checkpoint, device: str, words: Collection[int]) -> MaskedHead | None:
+    """Return an encoder's head on `cpu` or `cuda`; None if it has none, or no words to choose from."""
+    model = load_with(_load, checkpoint.model, checkpoint.revision) if words else None
+    return None if model is None else MaskedHead(model, device, words)
+
+
+def _load(name: str, **options: Any) -> Any:
+    if type(options["config"]) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+        return None
     model, info = transformers.AutoModelForMaskedLM.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options
     )
-    if not mask or info["missing_keys"]:
-        raise ValueError("it has no masked-word head, which `adaptive` needs; choose another, or set models: [mpro]")
-    return model, mask
+    has_plain_decoder = isinstance(model.get_output_embeddings(), torch.nn.Linear)
+    return model if has_plain_decoder and not info["missing_keys"] else None
