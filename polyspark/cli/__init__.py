@@ -2,7 +2,7 @@
 
 import typer
 
-from polyspark.cli import demo, export, fetch, gc, main, run, score, show, status, tag
+from polyspark.cli import demo, export, fetch, gc, init, main, run, score, senses, show, status, tag
 from polyspark.cli.failures import CommandsWithoutCredentials
 
 app = typer.Typer(
@@ -11,7 +11,8 @@ app = typer.Typer(
 app.callback()(main.main)
 
 # --help lists the commands in this order.
-app.command()(demo.demo)
+for first in (senses.senses, init.init, demo.demo):
+    app.command()(first)
 for name, (last_stage, summary) in run.STAGE_COMMANDS.items():
     app.command(name, help=summary)(run.command_that_runs_until(last_stage))
 for command in (score.score, status.status, tag.tag, show.show, gc.gc, export.export, fetch.fetch):

@@ -1,14 +1,17 @@
 """`polyspark show`: one verb's senses."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from polyspark import open_run
 from polyspark.cli.failures import errors_as_messages
-from polyspark.cli.options import AsJson, Layer, Model, RunLocation
+from polyspark.cli.options import AsJson, Layer, Lines, Model, RunLocation
 from polyspark.cli.quick_start import start_quickly
+
+if TYPE_CHECKING:
+    from polyspark.report.profile import Profile
 
 
 def show(
@@ -16,7 +19,7 @@ def show(
     word: Annotated[str, typer.Argument(metavar="VERB", help="A target's lemma.")],
     model: Model = None,
     layer: Layer = None,
-    lines: Annotated[int, typer.Option(min=0, help="Concordance lines for each sense.")] = 5,
+    lines: Lines = 5,
     as_json: AsJson = False,
 ) -> None:
     """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
@@ -28,9 +31,14 @@ def show(
     if as_json:
         print(json.dumps(profile, indent=2))
     else:
-        from polyspark.cli.console import standard_output
-        from polyspark.report.show import profile_text
+        print_profile(profile)
 
-        console = standard_output()
-        text = profile_text(profile, console.width, in_colour=console.color_system is not None)
-        console.print(text, soft_wrap=True)
+
+def print_profile(profile: "Profile") -> None:
+    """Print a verb's senses, laid out for the terminal."""
+    from polyspark.cli.console import standard_output
+    from polyspark.report.show import profile_text
+
+    console = standard_output()
+    text = profile_text(profile, console.width, in_colour=console.color_system is not None)
+    console.print(text, soft_wrap=True)

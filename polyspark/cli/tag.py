@@ -1,7 +1,7 @@
 """`polyspark tag`: a corpus with its senses."""
 
 import sys
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,13 +10,21 @@ from polyspark.cli.failures import errors_as_messages
 from polyspark.cli.options import Layer, Model, Overrides, RunLocation
 from polyspark.errors import without_credentials
 
+if TYPE_CHECKING:
+    from polyspark.store.skipped import Skipped
+
 
 def tag(
     location: RunLocation,
     corpus: Annotated[str, typer.Argument(help="A file, folder or pattern, or the name of one of the run's corpora.")],
     overrides: Overrides = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", help="A folder, or a .conllu, .conllu.gz or .parquet file.")
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="A folder, or a .conllu, .conllu.gz or .parquet file; for a concordance also .csv, .tsv or .xlsx.",
+        ),
     ] = None,
     format: Annotated[Literal["conllu", "parquet"] | None, typer.Option(help="Of the output.")] = None,
     model: Model = None,
@@ -25,9 +33,15 @@ def tag(
     """Write a corpus with a sense on every use of a target."""
     with errors_as_messages():
         from polyspark.cli.progress_bars import progress_bars
+        from polyspark.pipeline.rows.write_back import TABLE_SUFFIXES, write_back
         from polyspark.pipeline.tagging.stage import tag_corpus
 
         run = open_run(location).complete()
+        if output and output.lower().endswith(TABLE_SUFFIXES):
+            written = write_back(run, corpus, output, model, layer, overrides or ())
+            _print_skipped(written.skipped)
+            print(f"Tagged {written.uses:,} row(s): {written.path}")
+            return
         with progress_bars() as progress:
             tagged = tag_corpus(
                 run,
@@ -39,11 +53,15 @@ def tag(
                 overrides=overrides or (),
                 progress=progress,
             )
-    for what, tally in tagged.skipped.root.items():
-        print(f"Skipped {what}: {tally.count:,} (first: {tally.example!r})", file=sys.stderr)
+    _print_skipped(tagged.skipped)
     for name in tagged.removed:
         print(f"Removed {name}, whose source has left the corpus", file=sys.stderr)
     for name in tagged.left_behind:
         print(f"Kept {name}, which may hold your changes; it has no source here, and old senses", file=sys.stderr)
     written_to = without_credentials(tagged.output)
     print(f"Tagged {tagged.uses:,} use(s); {tagged.files:,} file(s) are up to date: {written_to}")
+
+
+def _print_skipped(skipped: "Skipped") -> None:
+    for what, tally in skipped.root.items():
+        print(f"Skipped {what}: {tally.count:,} (first: {tally.example!r})", file=sys.stderr)

@@ -9,7 +9,8 @@ from pydantic import AfterValidator, field_validator, model_validator
 from polyspark.config.section import AnyCase, Location, Pattern, Section
 from polyspark.errors import without_credentials
 
-TagSet = Literal["stts", "penn", "treetagger", "claws", "upos"]
+TagSet = Literal["stts", "penn", "treetagger", "claws", "brown", "upos"]
+_USUAL_COLUMNS = ["word", "pos", "lemma"]
 
 
 def _column_name(name: str) -> str:
@@ -23,7 +24,7 @@ class Corpus(Section):
     path: Location
     format: Annotated[str, AnyCase]
     encoding: str = "utf-8"
-    columns: list[Annotated[str, AfterValidator(_column_name)]] = ["word", "pos", "lemma"]
+    columns: list[Annotated[str, AfterValidator(_column_name)]] = _USUAL_COLUMNS
     tagset: Annotated[TagSet | None, AnyCase] = None
     verb_tags: Pattern | None = None
     noun_tags: Pattern | None = None
@@ -31,6 +32,11 @@ class Corpus(Section):
     tagger: str | None = None  # None: spaCy's small pipeline for the language
     text_column: str = "text"
     lines: bool = False  # whether every line break ends a sentence
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The columns, if the config names others than the usual ones; else none."""
+        return [] if self.columns == _USUAL_COLUMNS else self.columns
 
     @model_validator(mode="before")
     @classmethod

@@ -93,6 +93,11 @@ def build_config(settings: dict[str, Any], overrides: Sequence[str] = (), *, sou
         raise PolysparkError(": ".join(filter(None, [source, place, cause]))) from None  # the cause quotes the input
 
 
+def for_one_corpus(overrides: Sequence[str]) -> list[str]:
+    """Return the overrides of a command with a single corpus, in which `corpus.KEY` is short for `corpora.0.KEY`."""
+    return [f"corpora.0.{each.removeprefix('corpus.')}" if each.startswith("corpus.") else each for each in overrides]
+
+
 def _apply(override: str, settings: dict[str, Any]) -> None:
     """Set a dotted key, in which a number picks an item of a list: corpora.0.path=…"""
     dotted, equals, text = override.partition("=")

@@ -1,14 +1,16 @@
 """The one record type of all readers: a few megabytes of whole sentences, held as arrays."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+from xml.sax.saxutils import escape
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.compute.compiling import inlined
-from polyspark.compute.simd_bytes import Bytes, room_for
+from polyspark.compute.simd_bytes import Bytes, room_for, with_slack
 from polyspark.corpus.bytewise import read_number
 from polyspark.corpus.spans import Rows, Spans, Table
 
@@ -119,6 +121,15 @@ class Block:
         """Return, for each of the sentences, all its LEMMAs or TAGs as one string."""
         bounds = self.sentences[:, FIRST_TOKEN]
         return self.spans(field).joined(bounds[sentences], bounds[sentences + 1])
+
+    def with_lemmas(self, tokens: Rows, lemmas: Sequence[str], lemma_of_token: Rows) -> "Block":
+        """Return the block with another lemma for each of the tokens, given by its position in `lemmas`."""
+        written = [(escape(lemma) if self.escaped else lemma).encode() for lemma in lemmas]
+        # The new lemmas go after the block's own bytes.
+        bounds = len(self.data) + np.cumsum([0, *map(len, written)])
+        self.tokens[tokens, LEMMA] = bounds[lemma_of_token]
+        self.tokens[tokens, LEMMA + 1] = bounds[lemma_of_token + 1]
+        return replace(self, data=with_slack(self.data.data, *written))
 
     def documents(self, sentences: Rows) -> pa.StringArray:
         """Return each sentence's document: empty if it is in none, null if that began before the split did."""

@@ -8,11 +8,12 @@ from collections.abc import Generator, Iterator
 import pyarrow as pa
 
 from polyspark.corpus.formats.base import SENTENCE_LIMIT
+from polyspark.corpus.heads import HEAD_BYTES
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import OpenFile, Stream
 from polyspark.errors import PolysparkError
 
-FIRST_BYTES = 1 << 20  # a file's first chunk is long enough to tell its format by
+FIRST_BYTES = HEAD_BYTES  # a file's first chunk is long enough to tell its format by
 _ACCENT_LEAD_BYTES = (b"\xcc", b"\xcd")  # with which U+0300 to U+037F, the combining accents, start in UTF-8
 _COMPOSED_AT_ONCE = 4096  # bytes after an accent, and on to the end of that line
 

@@ -1,18 +1,19 @@
 """Finds the files of the corpora in a config."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from pyarrow import fs
 
 from polyspark.config.corpus import Corpus
 from polyspark.config.settings import Config, PartOfSpeech
-from polyspark.corpus.formats.base import Format, Tool
-from polyspark.corpus.formats.table import checked_format, format_named
+from polyspark.corpus.formats.base import Format, Opening, Tool, UnreadableError
+from polyspark.corpus.formats.table import checked_format, format_named, guess_format
+from polyspark.corpus.heads import read_head
 from polyspark.errors import PolysparkError
 from polyspark.io.files import COMPRESSED, absolute, parse_uri, stat, walk
 from polyspark.languages.tagsets import WordClasses
@@ -41,6 +42,7 @@ class CorpusFile:
     tool: Tool | None  # what its format reads it with
     edition: str | None = None  # of a file that has changed and kept its stamp
     phrasal_verbs: tuple[str, ...] = ()  # those that are read as lemmas of their own
+    targets: tuple[str, ...] = ()  # only if its format needs them
 
     @property
     def format(self) -> Format:
@@ -57,10 +59,23 @@ class CorpusFile:
         """Whether the file must be inflated."""
         return self.name.lower().endswith(COMPRESSED)
 
+    @cached_property
+    def layout(self) -> Format:
+        """The file's format, set to the layout that its start shows."""
+        return self.layout_from(partial(read_head, self.location, self.corpus.encoding))
+
+    def layout_from(self, read_head: Callable[[], bytes]) -> Format:
+        """Return the `layout`, given a function that reads the file's start. Refuse a file of another format."""
+        opening = Opening(self.corpus, self.name, self.word_classes.verb, cache(read_head), guess_format)
+        try:
+            return self.format.layout_of(opening)
+        except UnreadableError as error:
+            raise PolysparkError(f"{self.location}: {error}") from error
+
     @property
     def boundary(self) -> re.Pattern[bytes] | None:
         """The pattern at the end of whose matches the file can be split, if it can."""
-        return self.format.boundary_in(self.corpus, self.name)
+        return self.layout.boundary
 
     @property
     def identity(self) -> str:
@@ -85,7 +100,9 @@ class CorpusFile:
         tool_version = self.tool.version if self.tool else None
         edition = [self.edition] if self.edition else []
         phrasal_verbs = [self.phrasal_verbs] if self.phrasal_verbs else []
-        return fingerprint(settings, tool_version, self.name, self.size, self.modified, *edition, *phrasal_verbs)
+        targets = [self.targets] if self.targets else []
+        optional = [*edition, *phrasal_verbs, *targets]  # left out if unset, so that older keys stay the same
+        return fingerprint(settings, tool_version, self.name, self.size, self.modified, *optional)
 
 
 def list_files(config: Config) -> tuple[list[CorpusFile], list[str]]:
@@ -114,6 +131,12 @@ def with_phrasal_verbs(files: Iterable[CorpusFile], phrasal_verbs: Sequence[str]
     That gives them other keys, so no count, sample, index or tag that was made with other phrasal verbs is used.
     """
     return [replace(file, phrasal_verbs=tuple(phrasal_verbs)) for file in files]
+
+
+def with_targets(files: Iterable[CorpusFile], targets: Iterable[str]) -> list[CorpusFile]:
+    """Return the files as they are read for these targets. That changes only those whose format `needs_targets`."""
+    words = tuple(sorted(targets))
+    return [replace(file, targets=words) if file.format.needs_targets else file for file in files]
 
 
 def select_files(files: list[CorpusFile], wanted: str) -> list[CorpusFile]:
@@ -146,14 +169,7 @@ def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list
 
     endings = tuple(suffix + packed for suffix in format.suffixes for packed in ("", *COMPRESSED))
     taken, others = [], []
-    is_one_level = len(pattern) == 1 and pattern != ["**"]
-    for name, entry in walk(root, recursive=not is_one_level).items():
-        location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-        if entry.type == fs.FileType.Directory or hidden or location.startswith(config.output + "/"):
-            continue
-        if pattern and not _matches(parts, pattern):
-            continue
+    for location, name, entry in _visible_files(root, pattern, config.output):
         has_wanted_name = bool(pattern) or name.lower().endswith(endings)
         if is_clutter(name) or not has_wanted_name:
             others.append(location)
@@ -161,13 +177,34 @@ def _list_corpus(corpus: Corpus, config: Config) -> tuple[list[CorpusFile], list
             entry = entry if entry.is_file else stat(location)  # names a dangling link
             taken.append(file(location, name, entry))
     if not taken and pattern:
-        raise PolysparkError(f"{corpus.path}: no file matches this pattern")
+        advice = "" if "**" in pattern else f"; {root}/** takes every file, also in subfolders"
+        raise PolysparkError(f"{corpus.path}: no file matches this pattern{advice}")
     if not taken:
         raise PolysparkError(
             f"{corpus.path}: no file here ends in {' or '.join(format.suffixes)}, as format: {corpus.format} expects; "
-            f"for other names use a pattern, such as {root}/*"
+            f"for other names use a pattern, such as {root}/**, which takes every file here and in subfolders"
         )
     return taken, others
+
+
+def files_under(path: str, output: str) -> list[str]:
+    """Return the locations of the files that a corpus's path names, in any format."""
+    root, pattern = _split_glob(path)
+    if stat(root).is_file and not pattern:
+        return [root]
+    return [location for location, name, _ in _visible_files(root, pattern, output) if not is_clutter(name)]
+
+
+def _visible_files(root: str, pattern: list[str], output: str) -> Iterator[tuple[str, str, fs.FileInfo]]:
+    """Yield the location, name and entry of each file in a folder that matches the pattern, if there is one."""
+    is_one_level = len(pattern) == 1 and pattern != ["**"]
+    for name, entry in walk(root, recursive=not is_one_level).items():
+        location, parts = f"{root.rstrip('/')}/{name}", name.split("/")
+        hidden = any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)  # ~$ is Excel's lock
+        if entry.type == fs.FileType.Directory or hidden or location.startswith(output + "/"):
+            continue
+        if not pattern or _matches(parts, pattern):
+            yield location, name, entry
 
 
 def is_clutter(location: str) -> bool:

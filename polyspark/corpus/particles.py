@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from xml.sax.saxutils import escape
 
 import numpy as np
 import pyarrow.compute as pc
 
-from polyspark.compute.simd_bytes import with_slack
 from polyspark.corpus.block import FINE_TAG, FIRST_TOKEN, FORM, HEAD, LEMMA, NO_HEAD, RELATION, TAG, Block
 from polyspark.corpus.memo import Memo, tag_memo
 from polyspark.corpus.spans import SEPARATOR, Rows
 from polyspark.languages.base import ParticleRules
 from polyspark.languages.lemmas import corpus_lemma, normal_form
-from polyspark.languages.particles import RELATIONS, Integers, attach_by_parse
+from polyspark.languages.particles import PARTICLE_RELATION, RELATIONS, Integers, attach_by_parse
 from polyspark.languages.phrasal import parts_of
 from polyspark.store.skipped import Skipped
 
@@ -26,16 +24,26 @@ class _Attacher:
         self._is_verb = tag_memo(verb_tags)
         self._kind = tag_memo(*rules.tags)
         self._relation = tag_memo(*RELATIONS)
+        self._is_particle = Memo(lambda form: int(normal_form(form) in rules.words))
 
     def attach(self, block: Block) -> tuple[Integers, Integers, int]:
         """Return whether each token is a verb, its particle or -1, and the number of particles that have no verb."""
         is_verb, kinds = self._is_verb.over(block.spans(TAG)), self._kind.over(block.spans(FINE_TAG))
         relations, heads = self._relation.over(block.spans(RELATION)), block.tokens[:, HEAD].astype(np.int64)
+        self._untag_particles(block, is_verb, relations)
         firsts = block.sentences[:, FIRST_TOKEN].astype(np.int64)
         particle_of, unattached, unparsed = attach_by_parse(is_verb, kinds, relations, heads, NO_HEAD, firsts)
         own_firsts = firsts[block.sentence_of(unparsed)]
         unattached += self._rules.attach_by_tags(particle_of, is_verb, kinds, unparsed, own_firsts)
         return is_verb, particle_of, unattached
+
+    def _untag_particles(self, block: Block, is_verb: Integers, relations: Integers) -> None:
+        """Take the verb's tag from each particle that has one, as those of some treebanks do."""
+        attached = np.flatnonzero(relations == PARTICLE_RELATION)
+        doubtful = attached[is_verb[attached] > 0]
+        particles = doubtful[self._is_particle.over(block.spans(FORM).take(doubtful)) > 0]
+        is_verb[particles] = 0
+        block.tokens[particles, TAG + 1] = block.tokens[particles, TAG]
 
 
 class ParticleJoiner:
@@ -96,12 +104,8 @@ def _kinds_of_use(block: Block, verbs: Rows, particles: Rows) -> tuple[list[list
 
 def _joined(block: Block, verbs: Rows, particles: Rows, lemmas: Sequence[str], lemma_of_verb: Rows) -> Block:
     """Return the block with a new lemma for each of the verbs, and an empty one for its particle, unless that is -1."""
-    written = [(escape(lemma) if block.escaped else lemma).encode() for lemma in lemmas]
-    # The new lemmas go after the block's own bytes.
-    bounds = len(block.data) + np.cumsum([0, *map(len, written)])
-    block.tokens[verbs, LEMMA] = bounds[lemma_of_verb]
-    block.tokens[verbs, LEMMA + 1] = bounds[lemma_of_verb + 1]
+    block = block.with_lemmas(verbs, lemmas, lemma_of_verb)
     block.tokens[particles[particles >= 0], LEMMA : LEMMA + 2] = 0
     particle_of = np.full(len(block.tokens), -1)
     particle_of[verbs] = particles
-    return replace(block, data=with_slack(block.data.data, *written), particles=particle_of)
+    return replace(block, particles=particle_of)

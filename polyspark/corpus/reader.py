@@ -1,6 +1,7 @@
 """Streams one split as blocks of whole sentences, and says what was wrong with it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -9,9 +10,10 @@ from polyspark.compute.cancellation import check_cancelled
 from polyspark.compute.simd_bytes import SLACK, Bytes, with_slack
 from polyspark.corpus.block import FIRST_TOKEN, INHERITED, Block, Output, Scan
 from polyspark.corpus.decoding import clean_chunks, no_sentence_end
-from polyspark.corpus.formats.base import SENTENCE_LIMIT, Source, UnreadableError, quote
-from polyspark.corpus.formats.table import guess_format
+from polyspark.corpus.formats.base import SENTENCE_LIMIT, Format, Source, UnreadableError, quote
+from polyspark.corpus.heads import HEAD_BYTES
 from polyspark.corpus.particles import ParticleJoiner, PhrasalJoiner
+from polyspark.corpus.respelling import Respeller, drop_class_suffixes
 from polyspark.corpus.spans import Spans
 from polyspark.corpus.splits import Split
 from polyspark.corpus.streams import OpenFile
@@ -30,11 +32,12 @@ class SplitReader:
     def __init__(self, split: Split, open_file: OpenFile, skipped: Skipped, block_bytes: int = BLOCK_BYTES) -> None:
         self._split = split
         self._file = split.file
-        self._format = split.file.format
-        self._open_file = open_file
+        self._rest_of_chunks = clean_chunks(split, open_file, block_bytes)
         self._skipped = skipped
         self._block_bytes = block_bytes
         self._joiner = self._particle_joiner()
+        spell = language_of(self._file.language).spell_lemma
+        self._respeller = Respeller(spell, self._file.word_classes) if spell else None
         self._output = Output.allocate(0, with_syntax=self._joiner is not None)
 
         self._sentences = 0
@@ -50,6 +53,35 @@ class SplitReader:
         except UnreadableError as error:
             raise PolysparkError(f"{self._file.location}: {error}") from error
 
+    @cached_property
+    def _format(self) -> Format:
+        """The file's format, set to its layout. A file that is read whole is not opened a second time for that."""
+        if self._split.start == 0 and self._split.end is None:
+            return self._file.layout_from(lambda: self._first_chunk[:HEAD_BYTES])
+        return self._file.layout
+
+    @cached_property
+    def _first_chunk(self) -> bytes:
+        return b"".join(islice(self._rest_of_chunks, 2))  # a short file's last line comes by itself
+
+    def source(self) -> Source:
+        """Return the split as its format is given it. Only one of this and the blocks can be read."""
+        file, split = self._file, self._split
+        return Source(
+            corpus=file.corpus,
+            location=file.location,
+            name=file.name,
+            start=split.start,
+            end=split.end,
+            tool=file.tool,
+            chunks=self._chunks(),
+            block_bytes=self._block_bytes,
+            language=file.language,
+            pos=file.pos,
+            targets=file.targets,
+            skipped=self._skipped,
+        )
+
     def _particle_joiner(self) -> ParticleJoiner | PhrasalJoiner | None:
         file, language = self._file, language_of(self._file.language)
         if language.load_particle_rules:
@@ -59,16 +91,12 @@ class SplitReader:
         return None
 
     def _blocks(self) -> Iterator[Block]:
-        file, split = self._file, self._split
-        source = Source(
-            file.corpus, file.location, file.name, split.start, split.end, file.tool, self._chunks(), self._block_bytes
-        )
         rest = b""
-        for chunk in self._format.read(source):
+        for chunk in self._format.read(self.source()):
             check_cancelled()
             block, rest = self._scan(rest, chunk)
             if len(rest) > SENTENCE_LIMIT:
-                raise no_sentence_end(split)
+                raise no_sentence_end(self._split)
             self._check_malformed(at_end=False)
             yield block
         yield self._last_block(rest)
@@ -101,6 +129,9 @@ class SplitReader:
             size=scan.consumed,
         )
         self._take_note(scan, data)
+        drop_class_suffixes(block)
+        if self._respeller:
+            block = self._respeller.respell(block)
         if self._joiner:
             block = self._joiner.join(block)
         return block, data[scan.consumed :].tobytes()
@@ -129,13 +160,9 @@ class SplitReader:
             )
 
     def _chunks(self) -> Iterator[bytes]:
-        """Yield the split's clean bytes. The start of a file is first checked against its format."""
-        chunks = clean_chunks(self._split, self._open_file, self._block_bytes)
+        """Yield the split's clean bytes."""
         if self._split.start == 0:
-            head = b"".join(islice(chunks, 2))  # a short file's last line comes by itself
-            if head.strip():
-                self._format.check_start(self._file.corpus, head, guess_format)
-            else:
+            if not self._first_chunk.strip():
                 self._skipped.add("empty files", 1, self._file.name)
-            yield head
-        yield from chunks
+            yield self._first_chunk
+        yield from self._rest_of_chunks

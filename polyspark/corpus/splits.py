@@ -55,8 +55,8 @@ def _split_file(file: CorpusFile, step: int) -> list[Split]:
 
     size = file.size * (_USUAL_COMPRESSION if file.compressed else 1)
     is_quick_to_reach = not file.compressed or format.runs_in_python or file.name.lower().endswith(_QUICK_TO_INFLATE)
-    has_boundaries = file.corpus.encoding == "utf-8" and file.boundary is not None
-    if size <= step or not is_quick_to_reach or not has_boundaries:
+    # The boundary comes last, as the file is opened for it.
+    if size <= step or not is_quick_to_reach or file.corpus.encoding != "utf-8" or file.boundary is None:
         return [Split(file, 0, None, size)]
     if file.compressed:
         size = estimate_inflated_size(file.location, file.size)

@@ -1,6 +1,7 @@
 """Token vectors: the mean of a target's word pieces, at each chosen layer."""
 
 import math
+import os
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,10 @@ from polyspark.store.records import EncoderUse
 _BATCH_PIECES = {"cpu": 1024, "cuda": 65536}
 # A CPU has nothing to overlap tokenising with, and batches best when it sees all lengths at once.
 _CHUNK_CHARACTERS = {"cpu": math.inf, "cuda": 200_000}
+
+# OpenMP's threads do not survive a fork, so a child that used them would wait for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from polyspark.export.choices import Format
 from polyspark.export.tables import OFFSETS
 from polyspark.store.shards import to_matrix
 
+ID_PREFIX = "c"
 _FORMULA = "[-=+@－＝＋＠]"
 _MONTH = (
     "(?:(?:jan|febr?)(?:uary?)?|mar(?:ch)?|märz?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?"
@@ -60,8 +61,19 @@ def _spreadsheet_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column
     if _occurs(_INNER_FORMULA, column):
         column = pc.replace_substring_regex(column, _INNER_FORMULA, r"\1'\2")
-    marks = pc.if_else(pc.match_substring_regex(column, _NOT_PLAIN), "'", "")
-    return _concatenated(marks, column)
+    return _marked(column, pc.match_substring_regex(column, _NOT_PLAIN))
+
+
+def without_formulas(cells: pa.StringArray) -> pa.StringArray:
+    """Return a user's own cells with an apostrophe before each that a spreadsheet would run. Numbers stay numbers."""
+    is_number = pc.match_substring_regex(cells, r"^[-+]?[\d.,]*$")
+    is_formula = pc.match_substring_regex(cells, rf"^[\s\pZ\pC]*{_FORMULA}")
+    cells = pc.replace_substring_regex(cells, _INNER_FORMULA, r"\1'\2")
+    return _marked(cells, pc.and_not(is_formula, is_number))
+
+
+def _marked(column: pa.ChunkedArray, needs_mark: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _concatenated(pc.if_else(needs_mark, "'", ""), column)
 
 
 def _write_jsonl(table: pa.Table, stream: BinaryIO) -> None:
@@ -70,7 +82,9 @@ def _write_jsonl(table: pa.Table, stream: BinaryIO) -> None:
     for name in table.column_names:
         if name not in ("left", "right"):  # they would only repeat the text
             opening = "," if pieces else "{"
-            pieces += [f'{opening}"{name}":', _json_values(table[name])]
+            # pandas takes even a string of digits for a number, and rounds it.
+            column = _concatenated(ID_PREFIX, table[name]) if name == "context_id" else table[name]
+            pieces += [f'{opening}"{name}":', _json_values(column)]
     _write_lines(stream, *pieces, "}")
 
 

@@ -27,7 +27,7 @@ COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _URI = re.compile(rf"(\w{{2,}})://(?:{LOGIN})?([^/]*)/?(.*)", re.DOTALL)  # a single letter is a drive
 _REQUEST_BYTES = 8 << 20  # each read from an object store is a request
 _PROBE_BYTES = 2 << 20  # of a file's start, from which its compression ratio is estimated
-_TABLE_BYTES = 64 << 20  # the most that a file may hold if it is read whole as text
+TABLE_BYTES = 64 << 20  # the most that a file may hold if it is read whole as text
 
 
 class Uri(NamedTuple):
@@ -183,13 +183,23 @@ def _inflating(raw: IO[bytes], location: str) -> IO[bytes]:
     return compression_wrapper(raw, "rb", suffix)
 
 
-def read_text(location: str, limit: int = _TABLE_BYTES) -> str:
-    """Return the text of a small UTF-8 file, such as a list of words, with plain newlines."""
+def read_limited(location: str, limit: int) -> bytes:
+    """Return a whole file, which may have at most so many bytes."""
     with open_bytes(location) as stream:
         content = stream.read(limit + 1)
     if len(content) > limit:
-        raise PolysparkError(f"{location}: the file is larger than the limit of {limit >> 20} MB for its kind")
-    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        raise too_large(location, limit)
+    return content
+
+
+def too_large(location: str, limit: int) -> PolysparkError:
+    """Return the error for a file that is past its limit."""
+    return PolysparkError(f"{location}: the file is larger than the limit of {limit >> 20} MB for its kind")
+
+
+def read_text(location: str, limit: int = TABLE_BYTES) -> str:
+    """Return the text of a small UTF-8 file, such as a list of words, with plain newlines."""
+    content = read_limited(location, limit).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         return content.decode().replace("\ufeff", "")  # files that were joined have further byte-order marks
     except UnicodeDecodeError as error:

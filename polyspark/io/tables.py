@@ -26,7 +26,7 @@ def read_cells(location: str, *, spaces_separate: bool = False) -> list[list[str
     With `spaces_separate`, a table in which most lines have no other separator is split at spaces.
     """
     lines = [line for line in read_lines(location) if line.strip() and not _COMMENT.match(line)]
-    separator = _separator_of(lines, spaces_separate)
+    separator = separator_of(lines, spaces_separate)
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
     rows = [_trimmed(row) for row in _split(lines, separator)]
@@ -53,7 +53,7 @@ def find_headers(rows: Sequence[list[str]], headings: Mapping[str, str], within:
     return headers
 
 
-def _separator_of(lines: list[str], spaces_separate: bool) -> str:
+def separator_of(lines: list[str], spaces_separate: bool = False) -> str:
     """Return the first separator that half the lines have, or else the space if it may, or else the commonest."""
     unquoted = [_QUOTED_CELL.sub("", line) for line in lines]
     lines_with = {mark: sum(mark in line for line in unquoted) for mark in _SEPARATORS}

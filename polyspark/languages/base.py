@@ -27,6 +27,7 @@ class ParticleRules(NamedTuple):
     tags: tuple[str, ...]
     attach_by_tags: Callable[..., int]
     whole_lemma: Callable[[str, str, str], str]
+    words: frozenset[str]  # the usual particles, which are none the less so for being tagged as verbs
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Language:
     # For a language in which a verb and its particle are one lemma only where that is a target.
     phrasal_particles: frozenset[str] = frozenset()
     load_phrasal_rules: Callable[[], ParticleRules] | None = None
+    spell_lemma: Callable[[str, bool], str] | None = None  # one of the rules in `spellings.py`
+    find_stems: Callable[[str], list[str]] | None = None  # of a form that the dictionary takes for a headword
+    is_only_verb: Callable[[str, str], bool] | None = None  # given a form and the dictionary's lemma
 
     @property
     def has_complex_verbs(self) -> bool:

@@ -9,7 +9,7 @@ Integers = NDArray[np.int64]
 
 PARTICLE = 1  # the kind of a particle's tag, which is the first of a language's `ParticleRules.tags`
 RELATIONS = ("(?i)compound:prt|prt|svp|avz", "_?")
-_PARTICLE_RELATION, _NO_RELATION = 1, 2
+PARTICLE_RELATION, _NO_RELATION = 1, 2
 
 
 @inlined
@@ -45,7 +45,7 @@ def attach_by_parse(
                 if has_particle_tag:
                     unparsed[count] = token
                     count += 1
-            elif relations[token] == _PARTICLE_RELATION or (has_particle_tag and relations[token] == _NO_RELATION):
+            elif relations[token] == PARTICLE_RELATION or (has_particle_tag and relations[token] == _NO_RELATION):
                 head = token + heads[token]
                 unattached += attach(particle_of, is_verb, head if first <= head < stop else -1, token)
     return particle_of, unattached, unparsed[:count]

@@ -1,5 +1,6 @@
 """Which tags mark verbs, nouns and adjectives in each tag set."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,22 +9,27 @@ from polyspark.config.settings import PartOfSpeech
 from polyspark.errors import PolysparkError
 
 # Auxiliaries and modals are verbs in every tag set. Of an ambiguity tag (VVN-AJ0) the first part counts.
-_VERB_TAGS: dict[TagSet, str] = {
+VERB_TAGS: dict[TagSet, str] = {
     "upos": "VERB|AUX",
     "stts": "V[VAM](FIN|IMP|INF|IZU|PP)",
     "penn": "VB[DGNPZ]?|MD",
     "treetagger": "V[BDHV][DGNPZ]?|MD",
-    "claws": "V[BDHMV][0BDGIKMNRZ]{0,2}(-.*)?",
+    # COHA writes these in lower case, with `_`, `@` and `%` for doubt. SUSANNE adds small letters, and idioms digits.
+    "claws": r"V[BDHMV][0BDGIKMNRZ]{0,2}[a-z]*(\d\d)?([-_@%].*)?|v[bdhmv][0bdgikmnrz]{0,2}(\d\d)?([-_@%].*)?",
+    "brown": "(?i:VB[DGNZ]?|MD|BE(DZ|[DGMNRZ])?|HV[DGNZ]?|DO[DZ]?)([-+*].*)?",
 }
 # The tag sets' names for these do not clash, so one pattern serves them all.
-_NOUN_TAGS = "NOUN|PROPN|SUBST|NE|N[NP].*"
-_ADJECTIVE_TAGS = "ADJ.*|JJ.*|AJ.*"
+_NOUN_TAGS = "NOUN|PROPN|SUBST|NE|N[NP].*|n[np].*"
+_ADJECTIVE_TAGS = "ADJ.*|JJ.*|AJ.*|jj.*"
 _OPEN_CLASS_TAGS: dict[PartOfSpeech, str] = {
-    "noun": "NOUN|SUBST|NN(?!P).*",
-    "propn": "PROPN|NE|NNPS?|NP.*",
+    "noun": "NOUN|SUBST|NN(?!P).*|nn(?!p).*",
+    "propn": "PROPN|NE|NNPS?|NP.*|np.*",
     "adj": _ADJECTIVE_TAGS,
-    "adv": "ADV|RB[RS]?|AV[0Q].*|R[AEGLRT].*",
+    "adv": "ADV|RB[RS]?|AV[0Q].*|R[AEGLRT].*|r[abeglrt].*",
 }
+
+
+LIKE_A_VERB = "[Vv].*"  # in nearly every tag set, only the verbs' tags start so
 
 
 class WordClasses(NamedTuple):
@@ -34,6 +40,10 @@ class WordClasses(NamedTuple):
     adjective: str
     target: str
 
+    def is_target(self, tag: str) -> bool:
+        """Return whether a tag is of the targets' part of speech."""
+        return re.fullmatch(self.target, tag) is not None
+
 
 def word_classes(
     corpus: Corpus, language: str, pos: PartOfSpeech, tagsets: Sequence[TagSet], renamed: Mapping[PartOfSpeech, str]
@@ -42,7 +52,7 @@ def word_classes(
 
     `renamed` holds the tags that the corpus has in place of universal ones.
     """
-    verbs = corpus.verb_tags or "|".join(_VERB_TAGS[tagset] for tagset in tagsets)
+    verbs = corpus.verb_tags or "|".join(VERB_TAGS[tagset] for tagset in tagsets)
     if not verbs:
         raise PolysparkError(
             f"corpus {corpus.name}: no tag set is known for language {language!r}; "
@@ -50,7 +60,7 @@ def word_classes(
         )
     given = {"verb": verbs, "noun": corpus.noun_tags}.get(pos, corpus.target_tags)
     target = given or _OPEN_CLASS_TAGS.get(pos)
-    if target is None and list(tagsets) == ["upos"]:
+    if target is None and "upos" in tagsets:
         target = renamed.get(pos, pos.upper())
     if target is None:
         raise PolysparkError(f"corpus {corpus.name}: its tags for {pos} are not known; give it target_tags")

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from polyspark.corpus.listing import list_files, with_phrasal_verbs
+from polyspark.corpus.listing import list_files, with_phrasal_verbs, with_targets
 from polyspark.encoding.checkpoint import Checkpoint, find_checkpoint
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.sets import read_gold_sets
-from polyspark.languages.table import language_of
 from polyspark.models.base import Model, Needs
 from polyspark.models.table import at_each_layer, models_of, needs_encoder
 from polyspark.sampling.stage import Sampling
@@ -23,10 +22,10 @@ class Inputs:
             raise PolysparkError(f"{config.output}: Ray deletes a job's working folder; give an absolute output")
         models = models_of(config)
         golds = read_gold_sets(config)
-        targets = choose_targets(config.targets, golds.words, language_of(config.language).phrasal_particles)
+        targets = choose_targets(config.targets, golds.words, config.language)
         self.golds = golds.with_phrasal_verbs(targets.phrasal_verbs)
         files, self.passed_over = list_files(config)
-        self.files = with_phrasal_verbs(files, targets.phrasal_verbs)
+        self.files = with_targets(with_phrasal_verbs(files, targets.phrasal_verbs), targets.words or ())
         self.sampling = Sampling(job, self.files, targets)
         self.needs_index = any(model.needs is Needs.INDEX for model in models)
         # Sampling alone needs no encoder, so it works for a language that has none, and offline.

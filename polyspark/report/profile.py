@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from polyspark.errors import PolysparkError
+from polyspark.errors import PolysparkError, did_you_mean
 from polyspark.report.lines import Line
 from polyspark.report.uses import Uses, read_uses
 from polyspark.run import Run
@@ -65,7 +65,8 @@ def profile_of(run: Run, word: str, model: str | None, layer: int | None, detail
     inventory = run.inventory(model, layer)
     lemma = run.target(word)
     if not run.sample.counts[lemma]:
-        raise PolysparkError(f"{lemma!r} is a target, but does not occur in the corpora")
+        offer = did_you_mean(lemma, run.sample.nearest.get(lemma, ()), most=3)
+        raise PolysparkError(f"{lemma!r} is a target, but does not occur in the corpora{offer}")
     if lemma not in inventory.verbs:
         raise PolysparkError(f"{inventory.model} has no vector for {lemma!r}")
     [uses] = read_uses(run, [lemma])

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.run import Run
+from polyspark.store.records import described_near_misses, with_nearest
 from polyspark.store.skipped import Skipped
 
 HeadedLine = tuple[str, str]
@@ -43,9 +44,11 @@ def _sample_facts(run: Run, most_words: int | None) -> Iterator[HeadedLine]:
     yield "Corpora", f"{sample.tokens:,} tokens, {sample.sentences:,} sentences, {sample.files:,} file(s)"
     yield "Sample", f"{sum(sampled.values()):,} of {sum(sample.counts.values()):,} uses of {len(sampled):,} {word}s"
 
-    missing = [lemma for lemma, count in sample.counts.items() if not count]
+    missing = [with_nearest(lemma, sample.nearest) for lemma, count in sample.counts.items() if not count]
     if missing:
         yield f"Missing {word}s", _listed(missing, most_words)
+    for line in described_near_misses(sample.near_misses)[:most_words]:
+        yield "Near misses", line
     enough = min(THIN, run.manifest.settings["sample"]["per_target"])
     thin = [f"{lemma} ({contexts})" for lemma, contexts in sampled.items() if contexts < enough]
     if thin:

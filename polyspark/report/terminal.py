@@ -31,6 +31,11 @@ def summary_blocks(run: Run) -> Iterator[RenderableType]:
     yield _headed_lines([*facts(run, _MOST_WORDS), *last_update(run, _MOST_CHANGES), *done])
 
 
+def fact_blocks(run: Run, *first: HeadedLine) -> Iterator[RenderableType]:
+    """Yield only what a run has read, found and left out, below some other lines."""
+    yield _headed_lines([*first, *facts(run, _MOST_WORDS)])
+
+
 def plan_blocks(plan: dict[str, list[str]]) -> Iterator[RenderableType]:
     """Yield the work that each stage would do, with the stage's name beside its first line."""
     lines = []

@@ -12,8 +12,11 @@ from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.errors import PolysparkError
 from polyspark.languages.base import ComplexVerb
 from polyspark.languages.lemmas import normal_form
+from polyspark.run.notebook import run_as_html
+from polyspark.senses.spans import plain_list, plain_value
 from polyspark.senses.targets import find_target
 from polyspark.store.folder import Record, RunFolder
+from polyspark.store.metadata import read_metadata
 from polyspark.store.records import (
     MANIFEST,
     Classing,
@@ -51,6 +54,13 @@ class Run:
         self.manifest = manifest
         self._disambiguators: dict[tuple[str, int | None], Disambiguator] = {}
 
+    def __repr__(self) -> str:
+        stages = ", ".join(self.manifest.stages)
+        return f"<polyspark run {self.folder.name!r}: {len(self.sample.verbs):,} target(s); {stages}>"
+
+    def _repr_html_(self) -> str:
+        return run_as_html(self)
+
     def counts(self, lemma: str | None = None) -> pa.Table:
         """Return how often each target occurs and how often in the sample, and a German verb's parts."""
         lemmas, verbs = self._lemmas(lemma), self.sample.verbs
@@ -65,6 +75,11 @@ class Run:
     def contexts(self, lemma: str | None = None) -> pa.Table:
         """Return the sample. `text[start:end]` is the verb, and `token` its position in `lemmas` and `tags`."""
         return self._read({name: verb.shard for name, verb in self.sample.verbs.items()}, lemma)
+
+    def metadata(self, lemma: str | None = None) -> pa.Table:
+        """Return the other columns of a concordance, as text, for each context that comes from one."""
+        table = read_metadata(self.folder, self.sample.metadata)
+        return table if lemma is None else table.filter(pc.field("lemma") == self.target(lemma))
 
     def vectors(self, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Return the token vectors: for each context, the mean of the verb's word pieces."""
@@ -140,16 +155,22 @@ class Run:
         self, text: Any, start: Any, end: Any, model: str | None = None, lemma: Any = None, layer: int | None = None
     ) -> Sense | list[Sense]:
         """Return the sense of `text[start:end]`, or of each in a batch. Without `lemma`, the word form decides."""
+        text, lemma = plain_value(text), plain_value(lemma)
+        if isinstance(text, str) or not isinstance(text, Iterable):
+            return self.disambiguate([text], [start], [end], model, lemma, layer)[0]
+        texts, starts, ends = plain_list(text, "text"), plain_list(start, "start"), plain_list(end, "end")
+        lemmas = [lemma] * len(texts) if isinstance(lemma, str | None) else plain_list(lemma, "lemma")
+        return self.disambiguator(model, layer)(texts, starts, ends, lemmas)
+
+    def disambiguator(self, model: str | None = None, layer: int | None = None) -> "Disambiguator":
+        """Return the object that picks one model's senses. It is made once."""
         from polyspark.senses.disambiguation import Disambiguator  # reading a run needs no numba
         from polyspark.senses.picking import picker_of
 
-        if isinstance(text, str):
-            return self.disambiguate([text], [start], [end], model, lemma, layer)[0]
         inventory = self.inventory(model, layer)
         if (key := (inventory.model, inventory.layer)) not in self._disambiguators:
             self._disambiguators[key] = Disambiguator(picker_of(self.config(), self.induction, inventory), self.sample)
-        lemmas = [lemma] * len(text) if isinstance(lemma, str | None) else lemma
-        return self._disambiguators[key](text, start, end, lemmas)
+        return self._disambiguators[key]
 
     def similarity(
         self, a: str, b: str, model: str | None = None, layer: int | None = None, *, method: Measure = "max"

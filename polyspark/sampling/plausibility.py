@@ -8,18 +8,35 @@ from polyspark.corpus.block import FORM, LEMMA, TAG, Block
 from polyspark.corpus.listing import CorpusFile
 from polyspark.corpus.memo import tag_memo
 from polyspark.errors import PolysparkError
+from polyspark.languages.tagsets import LIKE_A_VERB
 
 _TOKENS_THAT_HOLD_A_VERB = 5000
 _TOKENS_LOOKED_AT, _FEWEST_PAIRS = 10_000, 100
+_STRAY_TAGS, _STRAY_SHARE = 2, 0.02  # of the verbs; more unknown tags than both mean another tag set
 
 
 def check_first_block(block: Block, file: CorpusFile) -> None:
     """Raise an error if a file's columns seem mixed up, or if none of many tokens is a verb."""
     if file.format.has_columns:
         _check_words(block, file)
+    if file.pos == "verb" and "verb_tags" in file.format.settings and not file.corpus.verb_tags:
+        _check_tag_set(block, file)
     surely_there = len(block.tokens) >= _TOKENS_THAT_HOLD_A_VERB and file.pos in ("verb", "noun")
     if surely_there and not tag_memo(file.word_classes.target).over(block.spans(TAG)).any():
         raise no_verbs_error(file, len(block.tokens), common_tags(block))
+
+
+def _check_tag_set(block: Block, file: CorpusFile) -> None:
+    """Raise an error if only some of the tags that look like a verb's are known, so that many uses would be lost."""
+    tags = block.spans(TAG).take(np.arange(min(len(block.tokens), _TOKENS_LOOKED_AT)))
+    kinds = tag_memo(file.word_classes.verb, LIKE_A_VERB).over(tags)
+    known, unknown = np.sum(kinds == 1), np.flatnonzero(kinds == 2)
+    if known and (len(unknown) >= known or len(unknown) > max(_STRAY_TAGS, _STRAY_SHARE * known)):
+        commonest = [tag for tag, _ in Counter(tags.strings(unknown).to_pylist()).most_common(6)]
+        raise PolysparkError(
+            f"{file.location}: its tag set is only half known: the tags {commonest} look like verbs', and would not "
+            "be counted; set verb_tags to a pattern for all the verbs' tags, such as 'V.*'"
+        )
 
 
 def _check_words(block: Block, file: CorpusFile) -> None:

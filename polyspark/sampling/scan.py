@@ -9,6 +9,7 @@ from polyspark.corpus.reader import BLOCK_BYTES, SplitReader
 from polyspark.corpus.splits import Split, checkpoints
 from polyspark.corpus.streams import OpenFile
 from polyspark.progress import Advance
+from polyspark.sampling.near_misses import NearMissFinder
 from polyspark.sampling.occurrences import OccurrenceFinder
 from polyspark.sampling.plausibility import check_first_block, common_tags
 from polyspark.sampling.pool import COUNTS, write_part
@@ -74,11 +75,15 @@ class Scanner:
         """Yield a split's candidates, and note in `scanned` what the split holds."""
         reader = SplitReader(split, open_file, scanned.skipped, self.block_bytes)
         finder.verb_tokens = 0
+        may_miss = self.targets and split.file.format.is_tagged_here
+        near_misses = NearMissFinder(self.targets or (), split.file) if may_miss else None
         for block in reader:
             if split.start == 0 and scanned.tokens == 0:
                 check_first_block(block, split.file)
             for _, candidates in finder.candidates(block, split, scanned.skipped):
                 yield candidates
+            if near_misses:
+                near_misses.count(block, scanned.near_misses)
             scanned.sentences += len(block.sentences) - 1
             scanned.tokens += len(block.tokens)
             if not finder.verb_tokens and len(block.tokens):

@@ -80,5 +80,6 @@ def _by_file(splits: Sequence[Split], markers: Sequence[ScanMarker]) -> Scans:
         file.tokens += scanned.tokens
         file.verb_tokens += scanned.verb_tokens
         file.skipped.merge(scanned.skipped)
+        file.near_misses.merge(scanned.near_misses)
         file.counts.setdefault(marker.counts, []).append(split.key)
     return scans

@@ -11,12 +11,14 @@ from polyspark.languages.base import ComplexVerb
 from polyspark.languages.table import language_of
 from polyspark.sampling.balance import balance_samples
 from polyspark.sampling.losses import check_losses, read_listing, write_listing
+from polyspark.sampling.metadata import write_metadata
+from polyspark.sampling.missing import check_spellings, nearest_lemmas
 from polyspark.sampling.plausibility import no_verbs_error
 from polyspark.sampling.stratum import Stratum
 from polyspark.sampling.targets import TargetChoice
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.job import Job
-from polyspark.store.records import SampleRecord
+from polyspark.store.records import SampleRecord, described_near_misses, with_nearest
 from polyspark.store.scan_records import PooledFile
 from polyspark.store.skipped import Skipped
 
@@ -57,6 +59,7 @@ class Sampling:
         if not job.accept_loss:  # before the pool forgets the missing files
             check_losses(job, listing)
         _check_corpora(self._files, files)
+        check_spellings(totals, self._targets.words, job.config.language, job.config.targets.pos)
         skipped = Skipped()
         for file in files.values():
             skipped.merge(file.skipped)
@@ -64,8 +67,9 @@ class Sampling:
         complex_verbs = self._complex_verbs(totals)
         counts = self._targets.pick(totals, complex_verbs)
         present = [lemma for lemma, count in counts.items() if count]
+        nearest = nearest_lemmas([word for word in self._targets.words or () if not totals[word]], totals)
         if not present:
-            raise _no_target_error(job, self._targets, sum(file.verb_tokens for file in files.values()), skipped)
+            raise _no_target_error(job, self._targets, files.values(), skipped, nearest)
 
         drawn = [stratum.draw(engine, present) for stratum in self.strata]
         samples = balance_samples(job, engine, drawn) if len(drawn) > 1 else drawn[0]
@@ -80,6 +84,10 @@ class Sampling:
             pools=self._pools,
             listing=write_listing(job, listing),
             phrasal_verbs=list(self._targets.phrasal_verbs),
+            language=job.config.language,
+            nearest=nearest,
+            near_misses=_near_misses(files.values(), counts),
+            metadata=write_metadata(job.folder, engine, self._files.values(), samples.values()),
         )
 
     def _complex_verbs(self, verbs: Collection[str]) -> dict[str, ComplexVerb]:
@@ -100,16 +108,30 @@ def _check_corpora(files: Mapping[str, CorpusFile], scanned: Mapping[str, Pooled
         largest = max(keys, key=lambda key: scanned[key].tokens)
         if not scanned[largest].tokens:
             raise PolysparkError(f"{corpus.path}: the corpus holds no sentence")
-        if not any(scanned[key].verb_tokens for key in keys):
+        has_near_misses = any(scanned[key].near_misses.root for key in keys)  # which a later error shows
+        if not has_near_misses and not any(scanned[key].verb_tokens for key in keys):
             raise no_verbs_error(files[largest], scanned[largest].tokens, scanned[largest].tags)
 
 
-def _no_target_error(job: Job, targets: TargetChoice, verb_tokens: int, skipped: Skipped) -> PolysparkError:
-    pos = job.config.targets.pos
+def _near_misses(files: Collection[PooledFile], targets: Collection[str]) -> Skipped:
+    """Return the near misses of the present targets in all files."""
+    total = Skipped()
+    for file in files:
+        total.merge(file.near_misses)
+    return Skipped({lemma: tally for lemma, tally in total.root.items() if lemma in targets})
+
+
+def _no_target_error(
+    job: Job, targets: TargetChoice, files: Collection[PooledFile], skipped: Skipped, nearest: dict[str, list[str]]
+) -> PolysparkError:
+    pos, verb_tokens = job.config.targets.pos, sum(file.verb_tokens for file in files)
     paths = ", ".join(corpus.path for corpus in job.config.corpora)
     wanted = f"no target ({', '.join(targets.words[:5])}, …)" if targets.words else f"no {pos}"
     often = f" {targets.min_count} times or more" if targets.min_count else ""
     left_out = "".join(f"; {tally.count:,} {what}" for what, tally in skipped.root.items())
+    near_misses = described_near_misses(_near_misses(files, targets.words or ()))
+    left_out += "".join(f"; not counted: {line}" for line in near_misses[:3])
+    left_out += "".join(f"; not found: {with_nearest(lemma, nearest)}" for lemma in list(nearest)[:5])
     return PolysparkError(
         f"{paths}: {wanted} occurs{often} among the lemmas of {verb_tokens:,} {pos} tokens{left_out}; "
         "check the targets, and that the corpus's lemma column holds lemmas"

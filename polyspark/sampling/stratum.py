@@ -98,6 +98,8 @@ class Stratum:
         run_dry = tuple(lemma for lemma in pooled if lemma not in merged.holdings)
         if run_dry:
             again = scan_files(self._job, engine, self._scanner(run_dry, {}), self._files_to_scan_again(run_dry))
+            for key, file in again.files.items():
+                self.scanned[key].near_misses.root |= file.near_misses.root
             parts = [*new.parts, *again.parts]
             documents = new.opening_documents | again.opening_documents
             merged.add(self._merge(engine, targets, dict.fromkeys(run_dry, NO_CUTOFF), parts, documents))

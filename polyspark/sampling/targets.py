@@ -1,13 +1,14 @@
 """Which verbs a run is about."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from polyspark.config.settings import Targets
 from polyspark.errors import PolysparkError
 from polyspark.io.tables import find_headers, read_cells
-from polyspark.languages.lemmas import normal_form
 from polyspark.languages.phrasal import as_target, phrasal_verbs_among
+from polyspark.languages.table import language_of, typed_lemma
 
 _HEADINGS = ("lemma", "lemmas", "lemmata", "infinitive", "targets", "verb", "verbs", "verben", "noun", "nouns", "words")
 _HEADINGS_AMONG_OTHERS = ("word", "target")  # alone in their line, these two are verbs
@@ -33,16 +34,13 @@ class TargetChoice:
         }
 
 
-def choose_targets(
-    settings: Targets, gold_words: Callable[[], Iterable[str]], particles: Collection[str] = ()
-) -> TargetChoice:
-    """Return the targets that the settings ask for. If they name neither words nor a count, the gold's are taken.
-
-    `particles` are those of the language's phrasal verbs, if it has any.
-    """
-    words = {normal_form(word) for listed in settings.words for word in listed.split(",")} - {""}
+def choose_targets(settings: Targets, gold_words: Callable[[], Iterable[str]], language: str = "und") -> TargetChoice:
+    """Return the targets that the settings ask for. If they name neither words nor a count, the gold's are taken."""
+    particles = language_of(language).phrasal_particles
+    spell = partial(typed_lemma, language=language, pos=settings.pos)
+    words = {spell(word) for listed in settings.words for word in listed.split(",")} - {""}
     if settings.file:
-        words |= _read_list(settings.file, settings.pos)
+        words |= _read_list(settings.file, settings.pos, spell)
     if not words and settings.min_count is None:
         words = set(gold_words())
     phrasal_verbs = phrasal_verbs_among(words, particles) if settings.pos == "verb" else ()
@@ -51,9 +49,9 @@ def choose_targets(
     return TargetChoice(tuple(sorted(words)) or None, least, settings.min_count_complex or least, phrasal_verbs)
 
 
-def _read_list(location: str, pos: str) -> set[str]:
+def _read_list(location: str, pos: str, spell: Callable[[str], str]) -> set[str]:
     """Return the words in a file that has one in each line, or all of them in a single line."""
-    rows = _words_column([list(map(normal_form, row)) for row in read_cells(location)], pos)
+    rows = _words_column([list(map(spell, row)) for row in read_cells(location)], pos)
     words = set()
     for row in rows:
         cells = [cell for cell in row if any(map(str.isalpha, cell))]  # ranks and frequencies are no words

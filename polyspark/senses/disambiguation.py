@@ -13,10 +13,12 @@ from joblib import cpu_count
 from polyspark.errors import PolysparkError, did_you_mean
 from polyspark.languages.lemmas import normal_form
 from polyspark.languages.tagsets import WordClasses
+from polyspark.languages.words import OFFSET_ADVICE, is_word
 from polyspark.models.index.vocabulary import load_vocabulary
 from polyspark.models.index.words import CLASSES, word
 from polyspark.senses.forms import lemmas_by_form, possible_lemmas
 from polyspark.senses.picking import Picker
+from polyspark.senses.spans import checked_span
 from polyspark.senses.targets import find_target
 from polyspark.store.records import SampleRecord
 from polyspark.store.senses import Sense, read_senses
@@ -37,10 +39,26 @@ class Disambiguator:
     def __call__(
         self, texts: Sequence[str], starts: Sequence[int], ends: Sequence[int], lemmas: Sequence[str | None]
     ) -> list[Sense]:
-        """Return the sense of each span. Where its lemma is None, the word form decides."""
+        """Return the sense of each span that a user gives. Where its lemma is None, the word form decides."""
         if not len(texts) == len(starts) == len(ends) == len(lemmas):
             given = f"{len(starts)}, {len(ends)} and {len(lemmas)}"
             raise PolysparkError(f"{len(texts)} texts need as many starts, ends and lemmas, not {given}")
+        words = [self._checked_word(*span) for span in zip(texts, starts, ends, strict=True)]
+        return self.pick(texts, [start for start, _ in words], [end for _, end in words], lemmas)
+
+    def _checked_word(self, *span: Any) -> tuple[int, int]:
+        """Return a span's offsets. Refuse one that is no word, unless it is a form that the corpus has in one."""
+        text, start, end = checked_span(*span)
+        form = text[start:end]
+        is_inside = 0 <= start < end <= len(text) and form == form.strip()
+        if not is_word(text, start, end) and not (is_inside and normal_form(form) in self._lemmas_by_form):
+            raise PolysparkError(f"{start}:{end} is no word of {text[:80]!r}, but {form[:40]!r}; {OFFSET_ADVICE}")
+        return start, end
+
+    def pick(
+        self, texts: Sequence[str], starts: Sequence[int], ends: Sequence[int], lemmas: Sequence[str | None]
+    ) -> list[Sense]:
+        """Return the sense of each span, which is known to be a word."""
         rows = [self._use(*use) for use in zip(texts, starts, ends, lemmas, strict=True)]
         if not rows:
             return []
@@ -56,8 +74,6 @@ class Disambiguator:
 
     def _use(self, text: str, start: int, end: int, lemma: str | None) -> dict[str, Any]:
         """Return a span as a row of a table of uses, with its accents composed as a corpus's are."""
-        if not 0 <= start < end <= len(text) or not text[start:end].strip():
-            raise PolysparkError(f"{start}:{end} is no word of {text[:80]!r}, which has {len(text)} characters")
         lemma = self._lemma_of(text[start:end], text[end:]) if lemma is None else find_target(self._sample, lemma)
         if lemma not in self._inventory.verbs:
             raise PolysparkError(f"{self._inventory.model} has no sense of {lemma!r}")

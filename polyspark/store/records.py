@@ -74,11 +74,34 @@ class SampleRecord(BaseModel):
     pools: list[str]
     listing: str | None = None  # a table of the corpus files and their tokens
     phrasal_verbs: list[str] = []  # those that were read as lemmas of their own, even if too rare to be targets
+    language: str = "und"  # by whose rules the lemmas are spelled
+    nearest: dict[str, list[str]] = {}  # for a target that never occurs, the lemmas that do and are most alike
+    near_misses: Skipped = Skipped()  # by target: the words that may be its forms, and were tagged otherwise
+    metadata: list[str] = []  # the tables of what the files say about the contexts
 
     def needs(self) -> Needs:
         """Yield the files and shards that this record names."""
         yield from (verb.shard.file for verb in self.verbs.values())
-        yield from [*self.pools, self.listing]
+        yield from [*self.pools, self.listing, *self.metadata]
+
+    def warnings(self, most: int | None) -> list[str]:
+        """Return a sentence for each target that was not found or has near misses; the `most` first of each kind."""
+        missing = [lemma for lemma, count in self.counts.items() if not count]
+        return [
+            *(f"Not found: {with_nearest(lemma, self.nearest)}." for lemma in missing[:most]),
+            *(f"Not counted: {line}." for line in described_near_misses(self.near_misses)[:most]),
+        ]
+
+
+def with_nearest(lemma: str, nearest: dict[str, list[str]]) -> str:
+    """Return a missing target, with the lemmas that are nearest to it."""
+    return f"{lemma} (nearest: {', '.join(nearest[lemma])})" if lemma in nearest else lemma
+
+
+def described_near_misses(near_misses: Skipped) -> list[str]:
+    """Return a line for each target that has near misses, the one with the most first."""
+    most_first = sorted(near_misses.root.items(), key=lambda pair: (-pair[1].count, pair[0]))
+    return [f"{tally.count:,} word(s) that may be {lemma}, such as {tally.example}" for lemma, tally in most_first]
 
 
 class Inventory(BaseModel):

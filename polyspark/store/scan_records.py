@@ -25,6 +25,7 @@ class Scanned(BaseModel):
     tags: list[str] = []  # a few of them, if none is a verb's
     last_document: str | None = None
     skipped: Skipped = Skipped()
+    near_misses: Skipped = Skipped()  # by target, in raw text
 
 
 class ScanMarker(BaseModel):

@@ -13,6 +13,7 @@ from polyspark.config.settings import PartOfSpeech
 from polyspark.corpus.block import Output, Scan
 from polyspark.languages.table import language_of
 from polyspark.languages.tagsets import WordClasses, word_classes
+from polyspark.store.skipped import Skipped
 
 SENTENCE_LIMIT = 16 << 20  # bytes of a file within which a line or a sentence must end
 
@@ -40,10 +41,33 @@ class Source:
     tool: Tool | None
     chunks: Iterator[bytes]  # the split itself: inflated, as UTF-8, with composed accents and plain newlines
     block_bytes: int  # about how much to yield at a time
+    language: str
+    pos: PartOfSpeech  # of the targets
+    targets: tuple[str, ...]  # only for a format that `needs_targets`; none if any word will do
+    skipped: Skipped  # counts what the format leaves out
+
+
+class Opening(NamedTuple):
+    """What a format is told of a file, to find out in which of its layouts it is."""
+
+    corpus: Corpus
+    name: str
+    verb_tags: str
+    read_head: Callable[[], bytes]  # gives the first megabyte, as UTF-8 with plain newlines
+    guess_format: Callable[[bytes], str | None]
+
+
+class Described(NamedTuple):
+    """What a file says about one use, besides its text."""
+
+    text: str
+    start: int
+    document: str
+    metadata: Mapping[str, str]
 
 
 class Format(ABC):
-    """All that differs between corpus formats. It holds no state, and one object serves all files."""
+    """All that differs between corpus formats. It holds no state, and one object serves all files of a layout."""
 
     # Which files are of this format.
     suffixes: tuple[str, ...]  # of the files that are taken from a folder
@@ -59,11 +83,15 @@ class Format(ABC):
     is_slow_to_start = False  # if so, a corpus is not tried out before its turn
 
     # What its tokens hold.
-    tagset: TagSet | None = "upos"  # None: the corpus's own, or else those of the language
+    tagset: TagSet | None = "upos"  # unless the corpus names its own; None: those of the language
+    has_other_tags = False  # whether the language's tag sets may stand in place of `tagset`
     renamed_tags: Mapping[PartOfSpeech, str] = MappingProxyType({})  # where its tags differ from the universal ones
     has_columns = False  # whether forms, lemmas and tags can be mixed up, and so should be checked
     escaped = False  # whether lemmas, tags and documents may hold XML entities
     scans_conllu = False  # whether the scanned bytes are CoNLL-U with universal tags, which `tag` then keeps
+    is_tagged_here = False  # whether its tags are a tagger's guesses, whose near misses should be shown
+    needs_targets = False  # whether it marks words and leaves their lemmas to be found among the targets
+    has_metadata = False  # whether `describe` has anything to say
 
     def check_settings(self, corpus: Corpus) -> None:  # noqa: B027
         """Raise a PolysparkError if the values of this format's own settings cannot be right."""
@@ -74,25 +102,31 @@ class Format(ABC):
 
     def word_classes(self, corpus: Corpus, language: str, pos: PartOfSpeech) -> WordClasses:
         """Return which of the corpus's tags mark verbs, nouns, adjectives and the targets."""
-        named = self.tagset or corpus.tagset
+        named = corpus.tagset or self.tagset
         tagsets = (named,) if named else language_of(language).tagsets
+        if self.has_other_tags and not corpus.tagset:
+            tagsets += language_of(language).tagsets
         return word_classes(corpus, language, pos, tagsets, self.renamed_tags)
 
-    def boundary_in(self, corpus: Corpus, name: str) -> re.Pattern[bytes] | None:
-        """Return the `boundary` of one file."""
-        return self.boundary
+    def layout_of(self, opening: Opening) -> "Format":
+        """Return the object that splits, reads and scans one file. Raise an UnreadableError if it is of another format.
+
+        A format with several layouts returns a copy of itself that is set to this file's.
+        """
+        if self.signature and (head := opening.read_head()).strip() and not self.signature.search(head):
+            raise self.other_format_error(opening)
+        return self
+
+    def other_format_error(self, opening: Opening) -> UnreadableError:
+        """Return the error for a file that lacks the signature."""
+        head = opening.read_head()
+        other = opening.guess_format(head)
+        hint = f"it looks like format: {other}" if other else f"it starts {quote(head.strip()[:60])}"
+        return UnreadableError(f"not format: {opening.corpus.format}, which needs {self.signature_in_words}; {hint}")
 
     def count_rows(self, location: str, name: str) -> tuple[int, int] | None:
         """Return the rows and the unpacked bytes of a file that is split by rows; None if it is split by bytes."""
         return None
-
-    def check_start(self, corpus: Corpus, head: bytes, guess_format: Callable[[bytes], str | None]) -> None:
-        """Raise an UnreadableError if the first bytes of a file are not of this format."""
-        if self.signature is None or self.signature.search(head):
-            return
-        other = guess_format(head)
-        hint = f"it looks like format: {other}" if other else f"it starts {quote(head.strip()[:60])}"
-        raise UnreadableError(f"not format: {corpus.format}, which needs {self.signature_in_words}; {hint}")
 
     def read(self, source: Source) -> Iterator[bytes]:
         """Yield the bytes that `scan` is to be given, in order and cut anywhere between characters."""
@@ -101,6 +135,10 @@ class Format(ABC):
     @abstractmethod
     def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
         """Write the whole sentences in `data` to `output`. `unfinished` is what the scan before reported."""
+
+    def describe(self, source: Source) -> Iterator[Described]:
+        """Yield the metadata of each use in a whole file."""
+        yield from ()
 
     def advice_on_malformed(self, corpus: Corpus) -> str:
         """Return what a user should check if many sentences are malformed."""
@@ -113,6 +151,11 @@ class Format(ABC):
     def advice_on_tags(self, corpus: Corpus, pos: PartOfSpeech, target_tags: str) -> str:
         """Return what a user should check if no token has a tag of the targets' part of speech."""
         return f"its tag must match {target_tags}"
+
+
+def has_tag_in(head: bytes, column: int, tags: str) -> bool:
+    """Return whether some line of tab-separated columns has one of the tags in this column, counted from 0."""
+    return re.search(rb"(?m)^(?:[^\t\n]*\t){%d} *(?:%b) *(?:\t|$)" % (column, tags.encode()), head) is not None
 
 
 def quote(excerpt: bytes) -> str:

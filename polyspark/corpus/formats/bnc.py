@@ -44,10 +44,9 @@ from polyspark.corpus.bytewise import (
     trim,
 )
 from polyspark.corpus.formats.base import Format, UnreadableError
+from polyspark.io.xml import DEEPEST, TOO_DEEP
 
 Span = tuple[int, int]
-
-_DEEPEST = 1000  # elements within one another
 
 _W, _C, _S, _U, _BANG, _QUESTION = b"wcsu!?"
 _HW, _POS, _C5, _LEMMA, _CLASS = map(literal, ("hw", "pos", "c5", "lemma", "class"))
@@ -68,10 +67,8 @@ class Bnc(Format):
     @override
     def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
         scan = _scan(data, unfinished, output)
-        if scan.unfinished > _DEEPEST:
-            raise UnreadableError(
-                f"elements are nested deeper than the limit of {_DEEPEST:,}; are their end tags missing?"
-            )
+        if scan.unfinished > DEEPEST:
+            raise UnreadableError(TOO_DEEP)
         return scan
 
     @override
@@ -193,7 +190,7 @@ def _scan(data: Bytes, depth: int, output: Output) -> Scan:
             elif sentence_depth < 0 and (equals(data, name, name_stop, _BNC_DOC) or depth == 0):
                 document = identifier
             depth += 1
-            if depth > _DEEPEST:
+            if depth > DEEPEST:
                 return Scan(sentence, consumed, malformed, first_malformed, outside, document, depth)
 
         if is_end_tag or data[closing - 1] == SLASH:  # an element ends

@@ -1,6 +1,8 @@
 """CoNLL-U: ten columns a token, and a blank line after each sentence."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +42,8 @@ from polyspark.corpus.bytewise import (
     starts_with,
     trim,
 )
-from polyspark.corpus.formats.base import Format
+from polyspark.corpus.formats.base import Format, Opening, Source, has_tag_in
+from polyspark.corpus.formats.conllu_plus import declared_columns, in_standard_order
 from polyspark.corpus.spans import Table
 
 _COLUMNS = 10
@@ -50,23 +53,44 @@ _TEXT, _NEWDOC, _NEWDOC_ID, _NO_SPACE = map(literal, ("text", "newdoc", "newdoc 
 _NO_BREAK_SPACE = literal("\N{NO-BREAK SPACE}")
 
 
+@dataclass(frozen=True)
 class Conllu(Format):
-    """The format of Universal Dependencies."""
+    """The format of Universal Dependencies, with CoNLL-X before it and CoNLL-U Plus after it."""
 
-    suffixes = (".conllu", ".conll")
-    signature = re.compile(rb"(?m)^ *\d+(\t[^\t\n]*){9}")
+    columns: tuple[bytes, ...] | None = None  # of a file that has others than the standard ones
+    tag_column: int = _UPOS
+
+    suffixes = (".conllu", ".conll", ".conllup", ".conllx", ".cupt")
+    signature = re.compile(rb"(?m)^ *(\d+(\t[^\t\n]*){9}|# *global\.columns *=)")
+    settings = ("tagset", "verb_tags", "noun_tags", "target_tags")
     signature_in_words = "a line of ten tab-separated columns"
     boundary = re.compile(rb"\n[ \t\r]*\n|\r\r")
     has_columns = True
+    has_other_tags = True
     scans_conllu = True
 
     @override
+    def layout_of(self, opening: Opening) -> Format:
+        super().layout_of(opening)
+        head = opening.read_head()
+        if columns := declared_columns(head):
+            head = b"".join(in_standard_order([head], columns))
+        # CoNLL-X has a coarse tag of the corpus's own where CoNLL-U has the universal one.
+        only_fine = not has_tag_in(head, _UPOS, opening.verb_tags) and has_tag_in(head, _XPOS, opening.verb_tags)
+        return replace(self, columns=columns, tag_column=_XPOS if only_fine else _UPOS)
+
+    @override
+    def read(self, source: Source) -> Iterator[bytes]:
+        return in_standard_order(source.chunks, self.columns) if self.columns else source.chunks
+
+    @override
     def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
-        return _scan(data, np.empty(_COLUMNS + 1, np.intp), output)
+        return _scan(data, np.empty(_COLUMNS + 1, np.intp), self.tag_column, output)
 
     @override
     def advice_on_tags(self, corpus: Corpus, pos: PartOfSpeech, target_tags: str) -> str:
-        return f"the UPOS column must say {'VERB or AUX' if pos == 'verb' else pos.upper()}"
+        universal = "VERB or AUX" if pos == "verb" else pos.upper()
+        return f"the UPOS column must say {universal}; for other tags, check language, or set tagset or verb_tags"
 
 
 CONLLU = Conllu()
@@ -99,13 +123,19 @@ def _field(data: Bytes, ends: NDArray[np.intp], column: int) -> tuple[int, int]:
 
 
 @inlined
+def _ends_in(text: Bytes, end: int, data: Bytes, form: int, length: int) -> bool:
+    """Return whether the text up to `end` ends in a form."""
+    return same(text, end - length, data, form, length)
+
+
+@inlined
 def _set_token(
-    tokens: Table, token: int, form: tuple[int, int], data: Bytes, ends: NDArray[np.intp], number: int
+    tokens: Table, token: int, form: tuple[int, int], data: Bytes, ends: NDArray[np.intp], number: int, tag: int
 ) -> None:
     """Fill a token's row from its line, given the span of its form in the sentence's text."""
     set_span(tokens, token, FORM, form)
     set_span(tokens, token, LEMMA, _field(data, ends, _LEMMA))
-    set_span(tokens, token, TAG, _field(data, ends, _UPOS))
+    set_span(tokens, token, TAG, _field(data, ends, tag))
     if has_syntax(tokens):
         set_span(tokens, token, FINE_TAG, _field(data, ends, _XPOS))
         set_span(tokens, token, RELATION, _field(data, ends, _DEPREL))
@@ -113,7 +143,7 @@ def _set_token(
 
 
 @compiled_in_place
-def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
+def _scan(data: Bytes, ends: NDArray[np.intp], tag_column: int, output: Output) -> Scan:
     """Scan line by line. `ends` is room for the ends of a line's fields."""
     text, tokens, sentences = output
     sentence = token = text_size = 0  # how much of each has been written
@@ -182,6 +212,12 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
                 elif range_at + length <= range_end and same(text, range_at, data, form, length):
                     span = (range_at, range_at + length)  # the next part of the range's form
                     range_at += length
+                elif (
+                    number == range_id
+                    and range_at + length < range_end
+                    and _ends_in(text, range_end, data, form, length)
+                ):
+                    span = (range_end - length, range_end)  # as `ei` is in `ettei`, which does not spell out `että`
                 else:  # not spelled out in the range's form, as `dem` is not in `zum`
                     span = (range_start, range_end)
 
@@ -190,7 +226,7 @@ def _scan(data: Bytes, ends: NDArray[np.intp], output: Output) -> Scan:
                     range_start, range_end = span
                     range_at = range_start
                 else:
-                    _set_token(tokens, token, span, data, ends, number)
+                    _set_token(tokens, token, span, data, ends, number, tag_column)
                     token += 1
                     last_id = number
         line = line_end + 1

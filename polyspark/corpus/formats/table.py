@@ -12,7 +12,9 @@ FORMATS = {
     "text": "polyspark.corpus.formats.text:TEXT",
     "conllu": "polyspark.corpus.formats.conllu:CONLLU",
     "vertical": "polyspark.corpus.formats.vertical:VERTICAL",
+    "tei": "polyspark.corpus.formats.tei:TEI",
     "bnc": "polyspark.corpus.formats.bnc:BNC",
+    "concordance": "polyspark.corpus.formats.concordance:CONCORDANCE",
 }
 _SETTINGS_OF_ALL = ("name", "path", "format", "encoding")
 _load = cache(resolve_name)

@@ -1,6 +1,8 @@
-"""Vertical files, such as DECOW: a token a line, tab-separated, between <s> and </s>."""
+"""Vertical files, such as DECOW: a token a line, tab-separated, and mostly between <s> and </s>."""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,38 +46,69 @@ from polyspark.corpus.bytewise import (
     split_line,
     trim,
 )
-from polyspark.corpus.formats.base import Format
+from polyspark.corpus.formats.base import Format, Opening, Source
+from polyspark.corpus.formats.sentence_ends import SentenceEnds
 from polyspark.corpus.spans import Table
 from polyspark.errors import PolysparkError
 
-_S, _GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("s", "g", "doc", "text", "id", "url"))
+_GLUE, _DOC, _TEXT, _ID, _URL = map(literal, ("g", "doc", "text", "id", "url"))
+_ELEMENTS = ("s", "sentence", "sent", "S")  # that hold a sentence; of several, the first counts
+_NEEDED = ("word", "lemma", "pos")
+_STAND_INS = {"word": ("form", "token"), "lemma": ("lempos",), "pos": ("tag", "upos", "xpos")}
+_KORP_COLUMNS = re.compile(rb"<!-- *#vrt positional-attributes:([^>]*)-->")
+# Three lines in a row with a few cells each, none of which holds running text.
+_TOKEN_LINES = rb"(?:[^\s]{1,60}\t[^\s]{1,60}(?:\t[^\s]*+(?: [^\s]++)?+){0,30} *\n\n?){3}"
 
 
+@dataclass(frozen=True)
 class Vertical(Format):
     """The format of the Corpus Workbench and Sketch Engine, whose columns and tag set differ from corpus to corpus."""
 
+    boundary: re.Pattern[bytes] | None = re.compile(rb"[\r\n] *</s>[ \t]*[\r\n]")
+    element: str = "s"
+    sentence_ends: SentenceEnds | None = None  # in a file without such an element
+    columns: tuple[str, ...] | None = None  # as the file names them, if the corpus does not
+
     suffixes = (".xml", ".vrt", ".vert", ".tsv", ".txt")
-    signature = re.compile(rb"(?m)^ *<s( [^<\n]*)?>\s*$")
-    signature_in_words = "<s> on a line of its own"
+    signature = re.compile(rb"(?m)^ *(<(%b)( [^<\n]*)?>\s*$|%b)" % ("|".join(_ELEMENTS).encode(), _TOKEN_LINES))
+    signature_in_words = "a token a line, with tabs between its columns"
     settings = ("columns", "tagset", "verb_tags", "noun_tags", "target_tags")
-    boundary = re.compile(rb"[\r\n] *</s>[ \t]*[\r\n]")
     tagset = None
     has_columns = True
     escaped = True
 
     @override
     def check_settings(self, corpus: Corpus) -> None:
-        for column in ("word", "pos", "lemma"):
-            if corpus.columns.count(column) != 1:
+        for column in _NEEDED:
+            if _position(column, corpus.columns) < 0 or corpus.columns.count(column) > 1:
                 raise PolysparkError(
                     f"corpus {corpus.name}: columns must name {column!r} exactly once, but are {corpus.columns}"
                 )
 
     @override
+    def layout_of(self, opening: Opening) -> Format:
+        head = opening.read_head()
+        has_own_columns = bool(opening.corpus.own_columns)
+        layout = replace(self, columns=None if has_own_columns else declared_columns(head))
+        for element in _ELEMENTS:
+            if b"<" + element.encode() in head and re.search(rb"(?m)^ *<%b( [^<\n]*)?>\s*$" % element.encode(), head):
+                boundary = re.compile(rb"[\r\n] *</%b>[ \t]*[\r\n]" % element.encode())
+                return replace(layout, element=element, boundary=boundary)
+        may_be_vertical = opening.guess_format(head[: 1 << 14]) in (None, opening.corpus.format) or has_own_columns
+        if head.strip() and not (may_be_vertical and b"\t" in head):
+            raise self.other_format_error(opening)
+        ends = SentenceEnds.of(head, _position("word", layout.columns or opening.corpus.columns))
+        return replace(layout, sentence_ends=ends, boundary=ends.boundary)
+
+    @override
+    def read(self, source: Source) -> Iterator[bytes]:
+        return self.sentence_ends.marked(source.chunks) if self.sentence_ends else source.chunks
+
+    @override
     def scan(self, data: Bytes, corpus: Corpus, unfinished: int, output: Output) -> Scan:
-        names = ("word", "lemma", "pos", "index", "head", "deprel")
-        columns = np.array([corpus.columns.index(name) if name in corpus.columns else -1 for name in names])
-        return _scan(data, np.empty(columns.max() + 2, np.intp), columns, output)
+        names = (*_NEEDED, "index", "head", "deprel")
+        columns = np.array([_position(name, self.columns or corpus.columns) for name in names])
+        return _scan(data, np.empty(columns.max() + 2, np.intp), columns, literal(self.element), output)
 
     @override
     def advice_on_malformed(self, corpus: Corpus) -> str:
@@ -91,6 +124,18 @@ class Vertical(Format):
 
 
 VERTICAL = Vertical()
+
+
+def declared_columns(head: bytes) -> tuple[str, ...] | None:
+    """Return the columns that a file names in a comment, as Korp's do, if all that are needed are among them."""
+    comment = _KORP_COLUMNS.search(head, 0, 4096)
+    columns = tuple(comment[1].decode(errors="replace").replace("/", "").split()) if comment else ()
+    return columns if all(_position(name, columns) >= 0 for name in _NEEDED) else None
+
+
+def _position(name: str, columns: Sequence[str]) -> int:
+    """Return where a column is, under its own name or else another usual one; -1 if it is not there."""
+    return next((columns.index(each) for each in (name, *_STAND_INS.get(name, ())) if each in columns), -1)
 
 
 @compiled
@@ -136,7 +181,7 @@ def _set_syntax(
 
 
 @compiled_in_place
-def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output: Output) -> Scan:
+def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], element: Bytes, output: Output) -> Scan:
     """Scan line by line. `ends` is room for the ends of a line's fields; `columns` has -1 for one that is missing."""
     text, tokens, sentences = output
     word, lemma, tag, _, _, _ = columns
@@ -164,7 +209,7 @@ def _scan(data: Bytes, ends: NDArray[np.intp], columns: NDArray[np.intp], output
             is_end_tag = data[start + 1] == SLASH
             name = start + 1 + is_end_tag
             name_stop = name_end(data, name, end)
-            if equals(data, name, name_stop, _S):
+            if equals(data, name, name_stop, element):
                 if in_sentence:
                     is_sound = is_end_tag and bad_line < 0
                     if not is_sound:

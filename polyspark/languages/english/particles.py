@@ -2,6 +2,7 @@
 
 from polyspark.compute.compiling import compiled
 from polyspark.languages.base import ParticleRules
+from polyspark.languages.english import PARTICLES
 from polyspark.languages.lemmas import corpus_lemma, normal_form
 from polyspark.languages.particles import PARTICLE, Integers, attach
 from polyspark.languages.phrasal import parts_of
@@ -49,4 +50,4 @@ def whole_lemma(particle: str, form: str, written_lemma: str) -> str:
     return f"{verb} {in_lemma or in_form or normal_form(particle)}".strip()
 
 
-RULES = ParticleRules(_TAGS, attach_by_tags, whole_lemma)
+RULES = ParticleRules(_TAGS, attach_by_tags, whole_lemma, PARTICLES)

@@ -2,6 +2,7 @@
 
 from polyspark.languages.base import Language, ParticleRules
 from polyspark.languages.german.affixes import find_complex_verbs
+from polyspark.languages.german.forms import is_only_verb
 
 
 def _load_particle_rules() -> ParticleRules:
@@ -19,4 +20,5 @@ GERMAN = Language(
     infinitive=r"\w{3,}(en|ern|eln)",  # a verb often stands where mostly function words may follow
     find_complex_verbs=find_complex_verbs,
     load_particle_rules=_load_particle_rules,
+    is_only_verb=is_only_verb,
 )

@@ -15,9 +15,10 @@ zurecht zurück zusammen zuvor
 # Verbs in über-, unter-, hinter- and wider- are mostly inseparable; one that is seen in two parts has a particle.
 _PREFIXES = "be emp ent er ge hinter miss miß über unter ver wider zer"
 _SHORTEST_BASE = 3  # tun
+PARTICLES = frozenset(_PARTICLES.split())
 
 _AFFIXES: dict[str, AffixKind] = {
-    **dict.fromkeys(_PARTICLES.split(), "particle"),
+    **dict.fromkeys(PARTICLES, "particle"),
     **dict.fromkeys(_PREFIXES.split(), "prefix"),
 }
 

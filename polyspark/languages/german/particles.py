@@ -2,7 +2,7 @@
 
 from polyspark.compute.compiling import compiled
 from polyspark.languages.base import ParticleRules
-from polyspark.languages.german.affixes import whole_lemma
+from polyspark.languages.german.affixes import PARTICLES, whole_lemma
 from polyspark.languages.particles import PARTICLE, Integers, attach
 
 # The kinds of STTS tag that the clause rule tells apart.
@@ -63,4 +63,4 @@ def _ends_subordinate_clause(kinds: Integers, first: int, verb: int) -> bool:
     return False
 
 
-RULES = ParticleRules(_TAGS, attach_by_tags, whole_lemma)
+RULES = ParticleRules(_TAGS, attach_by_tags, whole_lemma, PARTICLES)

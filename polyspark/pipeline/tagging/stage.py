@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from polyspark.config.file import build_config
+from polyspark.config.file import build_config, for_one_corpus
 from polyspark.config.settings import Config
 from polyspark.corpus.formats.table import FORMATS, format_named
-from polyspark.corpus.listing import CorpusFile, list_files, with_phrasal_verbs
+from polyspark.corpus.listing import CorpusFile, list_files, with_phrasal_verbs, with_targets
 from polyspark.corpus.splits import group_splits, split_files, text_bytes
 from polyspark.encoding.announcing import announce
 from polyspark.engines.choice import induction_engine
@@ -55,8 +55,9 @@ def tag_corpus(
     progress: Progress = silent,
 ) -> Tagged:
     """Write a corpus with a sense on every use of a target, doing only what earlier commands have not."""
-    inventory, config = run.inventory(model, layer), _config_for(run, corpus, overrides)
+    inventory, config = run.inventory(model, layer), config_for(run, corpus, overrides)
     files = with_phrasal_verbs(list_files(config)[0], run.sample.phrasal_verbs)
+    files = with_targets(files, run.sample.counts)
     location = absolute(output) if output else _default_output(run, files)
     out = Output(location, format)
     if any(file.location.startswith(f"{location}/") or file.location == location for file in files) or (
@@ -109,7 +110,7 @@ def _default_output(run: Run, files: Sequence[CorpusFile]) -> str:
     raise PolysparkError(f"{run.folder.location}/tagged/{corpus.name}: holds another corpus's tags; give an --output")
 
 
-def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
+def config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
     """Return the run's settings with one corpus: its own by name, or a path. `corpus.KEY=VALUE` sets its keys."""
     own: list[dict[str, Any]] = run.manifest.settings["corpora"]
     settings = next((each for each in own if corpus == each["name"] or absolute(corpus) == each["path"]), None)
@@ -123,7 +124,4 @@ def _config_for(run: Run, corpus: str, overrides: Sequence[str]) -> Config:
         like = next((each for each in own if each["format"] == format), {})
         settings = {key: value for key, value in like.items() if key not in ("name", "encoding")}
         settings |= {"path": corpus, "format": format}
-    overrides = [
-        f"corpora.0.{each.removeprefix('corpus.')}" if each.startswith("corpus.") else each for each in overrides
-    ]
-    return build_config(run.settings | {"corpora": [settings]}, overrides)
+    return build_config(run.settings | {"corpora": [settings]}, for_one_corpus(overrides))

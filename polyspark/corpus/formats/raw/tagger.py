@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polyspark.config.corpus import Corpus
-from polyspark.corpus.formats.base import Tool
+from polyspark.corpus.formats.base import Source, Tool
+from polyspark.corpus.formats.raw.corrections import Corrector
+from polyspark.corpus.formats.raw.prose import for_tagger
 from polyspark.errors import PolysparkError
 from polyspark.languages.table import language_of
 
@@ -21,14 +23,17 @@ if TYPE_CHECKING:
 _TEXTS_PER_BATCH = 64
 
 
-def tag_as_conllu(tagger: Tool, texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+def tag_as_conllu(source: Source, texts: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Yield CoNLL-U for each text, given with the name of its document. Texts have single spaces for white space."""
-    current = None
-    for tagged, document in _load(tagger).pipe(texts, as_tuples=True, batch_size=_TEXTS_PER_BATCH):
+    tagger, current = source.tool, None
+    assert tagger is not None
+    corrector = _corrector(tagger, source.language, source.pos)
+    prepared = ((for_tagger(text), (text, document)) for text, document in texts)
+    for tagged, (text, document) in _load(tagger).pipe(prepared, as_tuples=True, batch_size=_TEXTS_PER_BATCH):
         if not (tagged.has_annotation("POS") and tagged.has_annotation("LEMMA")):
             raise PolysparkError(f"tagger: the pipeline {tagger.location} gives no parts of speech or no lemmas")
         heading = f"# newdoc id = {document}\n" if document != current else ""
-        yield heading + _sentences(tagged)
+        yield heading + _sentences(tagged, text, corrector)
         current = document
 
 
@@ -68,15 +73,34 @@ def _load(tagger: Tool) -> Language:
     return nlp
 
 
-def _sentences(tagged: Doc) -> str:
-    lines = []
+@lru_cache(maxsize=1)
+def _corrector(tagger: Tool, language: str, pos: str) -> Corrector:
+    return Corrector(_load(tagger), language, pos)
+
+
+def _spans_in(text: str, tagged: Doc) -> list[tuple[int, int]]:
+    """Return where each token is in a text, of which the tagger saw a copy with more spaces."""
+    spans, end = [], 0
+    for token in tagged:
+        start = end + text.startswith(" ", end)
+        end = start + len(token.text.replace(" ", ""))
+        end += text.count(" ", start, end)  # a few tokenizers keep two words together
+        spans.append((start, end))
+    return spans
+
+
+def _sentences(tagged: Doc, text: str, corrector: Corrector) -> str:
+    """Return a tagged text as CoNLL-U, with the forms and the spaces of the text itself."""
+    lines, spans = [], _spans_in(text, tagged)
     for sentence in tagged.sents:
-        lines.append(f"# text = {sentence.text}\n")
+        corrector.correct(sentence)
+        lines.append(f"# text = {text[spans[sentence.start][0] : spans[sentence.end - 1][1]]}\n")
         for number, token in enumerate(sentence, 1):
             head = _head(token, sentence.start)
-            misc = "_" if token.whitespace_ or token.i + 1 == len(tagged) else "SpaceAfter=No"
+            start, end = spans[token.i]
+            misc = "_" if text[end : end + 1] in ("", " ") else "SpaceAfter=No"
             lines.append(
-                f"{number}\t{token.text}\t{token.lemma_ or '_'}\t{token.pos_ or 'X'}\t{token.tag_ or '_'}\t_"
+                f"{number}\t{text[start:end]}\t{token.lemma_ or '_'}\t{token.pos_ or 'X'}\t{token.tag_ or '_'}\t_"
                 f"\t{head}\t{token.dep_ or '_'}\t_\t{misc}\n"
             )
         lines.append("\n")

@@ -1,0 +1,1 @@
+"""The steps from a concordance table to sentences, which the format in `concordance.py` takes."""

@@ -1,0 +1,1 @@
+"""Gives users their own rows back, each with its sense."""
