@@ -58,3 +58,7 @@ def agreement(stored, model, layer=None):
 
 def uses_of(stored):
     return sorted((row["lemma"], row["text"], row["start"], row["end"]) for row in stored.contexts().to_pylist())
+
+
+def marked(stored):
+    return sorted(f"{text[:start]}[{text[start:end]}]{text[end:]}" for _, text, start, end in uses_of(stored))

@@ -17,6 +17,7 @@ from polyspark.evaluation.gold.senses import GOLD_CORPUS, SenseKey, TaggedCorpus
 from polyspark.languages.lemmas import normal_form
 from polyspark.senses.lexicon import Lexicon
 from polyspark.senses.picking import Picker, PickTask, picker_of
+from polyspark.store.context_ids import ID_PREFIX
 from polyspark.store.job import Job
 from polyspark.store.records import InductionRecord, SampleRecord
 from polyspark.store.shards import read_shards
@@ -135,7 +136,8 @@ def _gold_senses(gold: TaggedCorpus | SenseKey, lemma: str, contexts: pa.Table) 
     if isinstance(gold, SenseKey):
         key = gold.senses[lemma]
         instances = zip(ids.to_pylist(), contexts["document"].to_pylist(), strict=True)
-        return pa.array([key.get(str(number)) or key.get(document) for number, document in instances], pa.string())
+        senses = [key.get(str(n)) or key.get(f"{ID_PREFIX}{n}") or key.get(document) for n, document in instances]
+        return pa.array(senses, pa.string())
     tagged = gold.uses.select(["lemma", "context_id", "gold"]).filter(pc.field("lemma") == lemma)
     return tagged["gold"].take(pc.index_in(ids, tagged["context_id"]))
 

@@ -13,9 +13,9 @@ from pyarrow import csv
 
 from polyspark.export.choices import Format
 from polyspark.export.tables import OFFSETS
+from polyspark.store.context_ids import ID_PREFIX
 from polyspark.store.shards import to_matrix
 
-ID_PREFIX = "c"
 _FORMULA = "[-=+@－＝＋＠]"
 _MONTH = (
     "(?:(?:jan|febr?)(?:uary?)?|mar(?:ch)?|märz?|apr(?:il)?|ma[iy]|ju[nl][eiy]?|aug(?:ust)?"
@@ -82,7 +82,6 @@ def _write_jsonl(table: pa.Table, stream: BinaryIO) -> None:
     for name in table.column_names:
         if name not in ("left", "right"):  # they would only repeat the text
             opening = "," if pieces else "{"
-            # pandas takes even a string of digits for a number, and rounds it.
             column = _concatenated(ID_PREFIX, table[name]) if name == "context_id" else table[name]
             pieces += [f'{opening}"{name}":', _json_values(column)]
     _write_lines(stream, *pieces, "}")

@@ -13,7 +13,7 @@ LANGUAGES: dict[str, Language] = {
         phrasal_particles=english.PARTICLES,
         load_phrasal_rules=english.load_particle_rules,
         find_stems=find_stems,
-        tagsets=("penn", "treetagger", "claws", "brown"),
+        tagsets=("penn", "treetagger", "claws"),
         encoder="google-bert/bert-base-uncased",
         or_even="or even",
     ),

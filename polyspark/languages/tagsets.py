@@ -29,7 +29,8 @@ _OPEN_CLASS_TAGS: dict[PartOfSpeech, str] = {
 }
 
 
-LIKE_A_VERB = "[Vv].*"  # in nearly every tag set, only the verbs' tags start so
+# In nearly every tag set only the verbs' tags start with V. Some give be, have and do tags of their own.
+LIKE_A_VERB = "(?i)V.*|(BE|HV|DO)[DGMNPRZ]{1,2}"
 
 
 class WordClasses(NamedTuple):

@@ -35,7 +35,7 @@ def _check_tag_set(block: Block, file: CorpusFile) -> None:
         commonest = [tag for tag, _ in Counter(tags.strings(unknown).to_pylist()).most_common(6)]
         raise PolysparkError(
             f"{file.location}: its tag set is only half known: the tags {commonest} look like verbs', and would not "
-            "be counted; set verb_tags to a pattern for all the verbs' tags, such as 'V.*'"
+            "be counted; name its tagset, or set verb_tags to a pattern for all the verbs' tags, such as 'V.*'"
         )
 
 

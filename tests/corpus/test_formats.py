@@ -109,7 +109,11 @@ def test_every_format_keeps_the_contract(tmp_path, name):
     ("format", "settings", "message"),
     [
         ("CoNLL", {}, "format must be one of .*conllu.*, not 'conll'; did you mean 'conllu'"),
-        ("bnc", {"tagset": "penn", "verb_tags": "V"}, "tagset, verb_tags can be set only for format: vertical"),
+        (
+            "bnc",
+            {"tagset": "penn", "verb_tags": "V"},
+            "tagset, verb_tags can be set only for format: conllu or vertical",
+        ),
         ("rows", {"lines": True}, "lines can be set only for format: text"),
         ("vertical", {"columns": ["word", "pos"]}, "columns must name 'lemma' exactly once"),
     ],

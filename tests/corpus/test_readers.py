@@ -20,7 +20,7 @@ from polyspark.corpus.streams import OpenFile
 from polyspark.store.skipped import Skipped
 
 from corpora import WRITERS, conllu, conllu_line, generate, occurrences
-from running import counts_of, sample, settings_for, uses_of
+from running import counts_of, marked, sample, settings_for, uses_of
 
 ALL = {"per_target": 10**6}
 FORMATS = list(WRITERS)
@@ -30,10 +30,6 @@ def read(tmp_path, content, format, name="corpus", **changes):
     path = tmp_path / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return sample(tmp_path / "run", path, format, sample=ALL, **changes)
-
-
-def marked(stored):
-    return sorted(f"{text[:start]}[{text[start:end]}]{text[end:]}" for _, text, start, end in uses_of(stored))
 
 
 def assert_holds(stored, corpus):

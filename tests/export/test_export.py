@@ -81,8 +81,8 @@ def test_gensim_loads_every_sense_exactly(odd, exported, name):
 def test_json_lines_are_exact(odd, exported):
     assigned = {row["context_id"]: row["sense_id"] for row in odd.assignments("mpro").to_pylist()}
     expected = {
-        str(row["context_id"]): row
-        | {"context_id": str(row["context_id"]), "sense_id": assigned[row["context_id"]]}
+        f"c{row['context_id']}": row
+        | {"context_id": f"c{row['context_id']}", "sense_id": assigned[row["context_id"]]}
         | {"form": row["text"][row["start"] : row["end"]]}
         for row in odd.contexts().drop_columns(["token", "lemmas", "tags"]).to_pylist()
     }
@@ -107,12 +107,22 @@ def test_csv_holds_the_same_rows_and_no_formula(exported, table):
     for row, exact in zip(read_csv(path), read_jsonl(path.with_suffix(".jsonl")), strict=True):
         if table == "concordances":
             exact |= {"left": exact["text"][: exact["start"]].rstrip(), "right": exact["text"][exact["end"] :].lstrip()}
+            exact["context_id"] = exact["context_id"].removeprefix("c")
         for name, cell in row.items():
             assert cell.removeprefix("'").replace(";'", ";") == str(exact[name])
     for delimiter in ",;":
         with path.open(encoding="utf-8-sig", newline="") as stream:
             cells = [cell for row in csv.reader(stream, delimiter=delimiter) for cell in row]
         assert not [cell for cell in cells if cell.startswith(tuple("=+-@＝"))]
+
+
+def test_ids_survive_pandas(odd, exported):
+    pandas = pytest.importorskip("pandas")
+    for table in (
+        pandas.read_json(exported / "concordances.jsonl", lines=True),
+        pandas.read_csv(exported / "concordances.csv"),
+    ):
+        assert {int(each[1:]) for each in table["context_id"]} == set(odd.contexts()["context_id"].to_pylist())
 
 
 def test_csv_marks_what_would_become_a_number(exported):

@@ -173,7 +173,7 @@ def test_only_english_verbs_that_are_named_are_phrasal(tmp_path):
         ({"targets": {"min_count": 1}}, {"give": 1, "give_up": 1, "take_place": 1}),
         ({"targets": {"words": ["give", "take_place"]}}, {"give": 1, "take_place": 1}),
         ({"targets": {"words": ["set_up"], "pos": "noun"}}, {"set_up": 1}),
-        ({"targets": {"words": ["give", "give_up"]}, "language": "nl"}, {"give": 1, "give_up": 1}),
+        ({"targets": {"words": ["give", "give_up"]}, "language": "fr"}, {"give": 1, "give_up": 1}),
     ]:
         assert counts_of(read(tmp_path, "conllu", *sentences, **changes)) == counts
 

@@ -61,7 +61,7 @@ def _sentences(source: Source) -> Iterator[Sentence]:
     reader.feed(b"", is_last=True)
     yield from reader.take_sentences()
     if not reader.has_words:
-        source.skipped.add("TEI files without <w> elements", 1, source.name)
+        raise UnreadableError("its text has no <w> element; format: tei needs words with a lemma and a tag")
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ _WIKI_DOCUMENT = re.compile(rb"\s*<doc\b[^>\n]*>[ \t]*\n(?!\s*<)")
 _MARKUP = re.compile(rb"\s*<(\?xml|!DOCTYPE|!doctype|!--|([A-Za-z][\w:.-]*)[\s>](?s:.*?)</[A-Za-z])")
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"[^"\n]*"\s*:')
 _NUMBERED = re.compile(rb" *[\w.:#/-]*\d[\w.:#/-]* *\t[^\t]* [^\t]*")
-_TAGGED_WORD = re.compile(rb"\S+[_/|](?:[A-Z][A-Z0-9$+*-]+|[a-z]{2,3}[0-9$]?)(?:[_/|]\S+)?")
+_TAGGED_WORD = re.compile(rb"\S+[_/|](?:[A-Z][A-Z0-9$+*-]+|[a-z]{2,4}[0-9$]?|[.,:])(?:[_/|]\S+)?")
 _TAGGED_LINE = re.compile(rb"(?:\d+\s+)?\S+\s+(?:\S+\s+)?[A-Z$][A-Z0-9$.,(-]+(?:\s+\S+)?")
 _HEADING = re.compile(r"[^\W\d][\w .#()/-]{0,30}(?<![. ])|")
 
@@ -100,7 +100,7 @@ def _is_table(rows: list[Row], lines: list[bytes]) -> bool:
     [(tabs, count)] = Counter(line.count(b"\t") for line in lines).most_common(1)
     if tabs:
         return count >= 0.8 * len(lines)
-    has_headings = len(rows[0]) > 1 and all(map(_HEADING.fullmatch, rows[0])) and b", " not in lines[0]
+    has_headings = sum(map(bool, rows[0])) > 1 and all(map(_HEADING.fullmatch, rows[0])) and b", " not in lines[0]
     return has_headings and sum(len(row) == len(rows[0]) for row in rows) >= 0.9 * len(rows)
 
 
