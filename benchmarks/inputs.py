@@ -58,6 +58,11 @@ class Inputs:
         name = "copies.xml.gz" if format == "vertical" else "copies.conllu.gz"
         return self._made(name, lambda path: write_copies(files, path, COPIES))
 
+    def converted(self, name: str, write: Callable[[Path, Path, int], None]) -> Path:
+        """The small text as `write` lays it out: once, or ten times if this is the large size."""
+        [small] = Inputs(self.data, self.scratch, large=False).files
+        return self._made(name, lambda path: write(small, path, 10 if self.large else 1))
+
     def settings(self, name: str, format: str = "conllu", path: Path | None = None, **changes: Any) -> dict[str, Any]:
         corpus = {"name": "texts", "path": str(path or self.texts), "format": format}
         common = {"corpora": corpus, "models": ["mpro"], "evaluate": {"classes": str(self.gold)}}

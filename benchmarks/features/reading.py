@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from convert import write_bare_vertical, write_concordance, write_conllu_plus, write_tei
 from inputs import Inputs
 from measure import Row, function, short
 from peers import loops
@@ -14,6 +15,14 @@ _PEERS = {
     "conllu": ("line loop", loops.conllu_loop),
     "bnc": ("lxml `iterparse`", loops.lxml_loop),
     "text": ("spaCy's `pipe`", loops.spacy_loop),
+}
+# The layouts that Python code reads, each with its format, a file's name and the function that writes it.
+_LAYOUTS = {
+    "`tei`": ("tei", "words.xml", write_tei),
+    "`concordance` in CSV": ("concordance", "lines.csv", write_concordance),
+    "`concordance` in XLSX": ("concordance", "lines.xlsx", write_concordance),
+    "`vertical` without `<s>`": ("vertical", "bare.vert", write_bare_vertical),
+    "CoNLL-U Plus": ("conllu", "own.conllup", write_conllu_plus),
 }
 # A line of each, and how many a usual file has.
 _TABLES = {
@@ -36,11 +45,19 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         if format == "bnc":  # NLTK would take half an hour over the copies
             yield beside("NLTK", loops.nltk_loop, format, inputs.corpus(format, once=True))
         yield Row(f"Sampling `{format}`, CLI", inputs.stage("sample", inputs.settings("sampled", format, path)))
+    yield from layout_rows(inputs)
     german = inputs.data / ("de" if inputs.large else "de/ud")
     settings = inputs.settings("sampled", path=german, language="de", targets={"min_count": 100}, evaluate={})
     yield Row("Sampling German `conllu`, joining particles, CLI", inputs.stage("sample", settings))
     for kind in _TABLES:
         yield Row(f"Reading {kind}", function(_reading, kind, inputs.scratch / "table", 10 if inputs.large else 1))
+
+
+def layout_rows(inputs: Inputs) -> Iterator[Row]:
+    for layout, (format, name, write) in _LAYOUTS.items():
+        settings = inputs.settings("sampled", format, inputs.converted(name, write))
+        cost = function(sampling, settings, warm_up(inputs, "conllu"))
+        yield Row(f"Sampling {layout}, API", cost, note=f"{short(cost.result / 1e6)}M tokens", clock="cpu")
 
 
 def warm_up(inputs: Inputs, format: str) -> dict[str, Any]:

@@ -50,10 +50,15 @@ def read_sheet(location: str, chunks: Iterable[bytes], is_header: IsHeader) -> S
         if len(content) > TABLE_BYTES:
             raise too_large(location, TABLE_BYTES)
     text = content.decode()
-    separator, _ = sniff(text, is_header)
+    separator, first_rows = sniff(text, is_header)
     if text.count(separator) + text.count("\n") > _MOST_CELLS:
         raise _too_many_cells(location)
-    rows = _split(text, separator, location)
+    # Offsets may count a space at a cell's start, so it is kept unless the header shows that one follows each comma.
+    header = find_header(first_rows, is_header)
+    is_padded = separator != "\t" and (
+        header is None or f"{separator} " in "".join(text.split("\n", header + 1)[header:][:1])
+    )
+    rows = _split(text, separator, location, is_padded=is_padded)
     return Sheet(rows, find_header(rows, is_header), separator)
 
 
@@ -76,8 +81,8 @@ def find_header(rows: list[Row], is_header: IsHeader) -> int | None:
     return max(possible, key=lambda number: sum(map(bool, rows[number])), default=None)
 
 
-def _split(text: str, separator: str, location: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+def _split(text: str, separator: str, location: str, *, is_padded: bool) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=is_padded, strict=True)
     try:
         rows = list(reader)
     except csv.Error as error:
@@ -87,8 +92,9 @@ def _split(text: str, separator: str, location: str) -> list[Row]:
                 'a cell that holds a quote must stand in quotes, with "" for its own'
             ) from error
     else:
-        has_swallowed_rows = any("\t" in cell for row in rows for cell in row)
-        if separator != "\t" or not has_swallowed_rows:
+        width = max(map(len, rows), default=0)
+        has_swallowed_cells = any("\t" in cell and ("\n" in cell or len(row) < width) for row in rows for cell in row)
+        if separator != "\t" or not has_swallowed_cells:
             return rows
     # Concordancers write tabs and no quoting, so a quote there belongs to the text.
     return [line.split("\t") for line in text.removesuffix("\n").split("\n")]

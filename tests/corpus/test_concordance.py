@@ -70,11 +70,18 @@ def test_the_same_lines_however_they_were_saved(tmp_path, name, content):
         ("Concordance line\n🙂 The ice <<< cracked >>> today\n", {}),
         ("1\t🙂 The ice\tcracked\ttoday then\n".replace(" then", " <s>"), {}),
         ("left,node,right\n🙂 The_DT,ice_NN cracked_VVD,today_RB\n", {}),
+        ('KWIC, Right, Left\ncracked, today, "🙂 The ice"\n', {}),
+        ("start,end,text\n1.1E+01,18, 🙂 The ice cracked today\n11,18,\n", {}),
         ("today,🙂 The ice,cracked\n", {"columns": ["right", "left", "keyword"]}),
     ],
 )
 def test_other_layouts(tmp_path, content, corpus):
     assert marked(read(tmp_path, content, corpus=corpus)) == ["🙂 The ice [cracked] today"]
+
+
+def test_quotes_in_a_concordancers_tabs_are_text(tmp_path):
+    text = 'left\tnode\tright\n"It\tcracked\tat last."\nWe\tcracked\tit\n'
+    assert marked(read(tmp_path, text)) == ['"It [cracked] at last."', "We [cracked] it"]
 
 
 def lines(*texts):

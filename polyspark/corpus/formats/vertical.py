@@ -57,7 +57,7 @@ _NEEDED = ("word", "lemma", "pos")
 _STAND_INS = {"word": ("form", "token"), "lemma": ("lempos",), "pos": ("tag", "upos", "xpos")}
 _KORP_COLUMNS = re.compile(rb"<!-- *#vrt positional-attributes:([^>]*)-->")
 # Three lines in a row with a few cells each, none of which holds running text.
-_TOKEN_LINES = rb"(?:[^\s]{1,60}\t[^\s]{1,60}(?:\t[^\s]*+(?: [^\s]++)?+){0,30} *\n\n?){3}"
+_TOKEN_LINES = rb"(?:(?!\d+\t[^\t]*\n)[^\s]{1,60}\t[^\s]{1,60}(?:\t[^\s]*+(?: [^\s]++)?+){0,30} *\n\n?){3}"
 
 
 @dataclass(frozen=True)

@@ -37,9 +37,9 @@ def roles_by_heading(header: Row, text_column: str = "text") -> Roles:
         if found := [heading for heading in headings if heading in keys]:
             roles[role] = keys.index(found[0])
     if "left" in roles and roles.get("right") == roles["left"] + 2:
-        roles["keyword"] = roles["left"] + 1  # whatever its heading
-    elif roles.get("keyword") == roles.get("sentence"):
-        roles.pop("keyword", None)
+        roles.setdefault("keyword", roles["left"] + 1)  # whatever its heading
+    if "keyword" in roles and roles["keyword"] == roles.get("sentence"):  # `kwic` may head the word or the whole line
+        del roles["sentence" if "left" in roles or "right" in roles else "keyword"]
     return roles
 
 

@@ -19,7 +19,8 @@ _ROWS_LOOKED_AT = 100
 _STRUCTURE = re.compile(r"</?(?:s|p|g|doc|text)(?: [^<>]*)?/?>")  # which Sketch Engine leaves in a line
 _TAG_AFTER_WORD = re.compile(r"(?<=\S)(?:/[^\s/]+)??[_/][A-Z][A-Z0-9$-]*[A-Z0-9$](?:/\S+)?(?!\S)|(?<=[^\w\s])_\S+")
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")  # keeps a spreadsheet from running the cell
-_OFFSETS = re.compile(r"\W*(\d{1,9})(?:[.,]0+)?\s*[-:,;\s]\s*(\d{1,9})(?:[.,]0+)?\W*")
+_NUMBER = r"(\d{1,9}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)"
+_OFFSETS = re.compile(rf"[(\[]?{_NUMBER} *[-:,; ] *{_NUMBER}[)\]]?")
 _CLOSING = tuple(",.;:!?)]")
 
 
@@ -83,7 +84,11 @@ class ConcordanceTable:
         if columns.has_offsets(self._roles):
             untrimmed = "".join(self.sheet.rows[number][self._roles["sentence"] :][:1])
             offsets = cell["span"] if "span" in cell else f"{cell['start']} {cell['end']}"
-            return _cut_at(untrimmed, offsets, cell.get("keyword", ""), number) if offsets.strip() else None
+            return (
+                _cut_at(untrimmed, offsets, cell.get("keyword", ""), number)
+                if offsets.strip() and cell["sentence"]
+                else None
+            )
         sentence = _FORMULA_GUARD.sub("", cell["sentence"])
         if marked := MARKED_WORD.search(sentence):
             return sentence[: marked.start()], marked[marked.lastindex or 0], sentence[marked.end() :]
@@ -126,10 +131,13 @@ def _spaced(left: str, keyword: str, right: str) -> tuple[str, str, str]:
 def _cut_at(sentence: str, offsets: str, keyword: str, number: int) -> tuple[str, str, str]:
     """Return a sentence cut at its offsets. One wrong pair casts doubt on all, so it stops the run."""
     match = _OFFSETS.fullmatch(offsets)
-    if match is None:
+    numbers = [float(each.replace(",", ".")) for each in match.groups()] if match else []
+    if not numbers or not all(each.is_integer() for each in numbers):
         raise UnreadableError(f"row {number + 1}: its offsets, {offsets[:40]!r}, are not two whole numbers")
-    start, end = map(int, match.groups())
+    start, end = map(int, numbers)
     sentence = _FORMULA_GUARD.sub("", sentence)
+    if not is_word(sentence, start, end):
+        sentence = sentence.lstrip()  # the spaces may have come after the offsets were counted
     span = sentence[start:end]
     if not (is_word(sentence, start, end) or (span and span == keyword)):
         raise UnreadableError(

@@ -11,7 +11,7 @@ from polyspark.languages.table import language_of
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.lookups import Table
-    from spacy.tokens import Span
+    from spacy.tokens import Span, Token
 
 _OPEN_CLASSES = ("verb", "noun", "adj", "adv")
 _DOUBTFUL_TAGS = {"VERB", "NOUN", "PROPN", "ADJ", "ADV", "INTJ", "X"}  # a tagger knows its function words
@@ -26,17 +26,13 @@ class Corrector:
         self._lexicon = _Lexicon.of(nlp)
         self._certain_lemma = lru_cache(maxsize=1 << 16)(self._look_up)
 
-    def correct(self, sentence: Span) -> None:
-        """Change the tags and lemmas of a sentence's tokens in place."""
-        long_words = [token for token in sentence if token.is_alpha and len(token) > 3]
-        is_headline = len(long_words) >= _SHORTEST_HEADLINE and not any(token.is_lower for token in long_words)
-        for token in sentence:
-            tag = token.pos_
-            may_be_name = tag == "PROPN" and not token.is_lower and not is_headline
-            if tag in _DOUBTFUL_TAGS and not may_be_name:
-                lemma = self._certain_lemma(token.text, token.lemma_, tag.lower() == self._pos)
-                if lemma:
-                    token.lemma_, token.pos_ = lemma, self._pos.upper()
+    def lemma_and_tag(self, token: Token, form: str) -> tuple[str, str]:
+        """Return a token's lemma and universal tag: the tagger's own, unless the form rules those out."""
+        lemma, tag = token.lemma_, token.pos_
+        certain = self._certain_lemma(form, lemma, tag.lower() == self._pos) if tag in _DOUBTFUL_TAGS else None
+        if certain is None or (tag == "PROPN" and not form.islower() and not _is_headline(token.sent)):
+            return lemma, tag
+        return certain, self._pos.upper()
 
     def _look_up(self, form: str, lemma: str, has_the_tag: bool) -> str | None:
         """Return the lemma that a token should have as a word of the targets' class; None to leave it as it is."""
@@ -50,6 +46,12 @@ class Corrector:
             return None if is_headword or listed == form.lower() else listed
         is_only_verb = language_of(self._language).is_only_verb
         return listed if self._pos == "verb" and is_only_verb and is_only_verb(form, listed) else None
+
+
+def _is_headline(sentence: Span) -> bool:
+    """Return whether all of a sentence's longer words have capitals, which then do not mark names."""
+    long_words = [token for token in sentence if token.is_alpha and len(token) > 3]
+    return len(long_words) >= _SHORTEST_HEADLINE and not any(token.is_lower for token in long_words)
 
 
 class _Lexicon:

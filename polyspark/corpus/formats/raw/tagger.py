@@ -93,14 +93,14 @@ def _sentences(tagged: Doc, text: str, corrector: Corrector) -> str:
     """Return a tagged text as CoNLL-U, with the forms and the spaces of the text itself."""
     lines, spans = [], _spans_in(text, tagged)
     for sentence in tagged.sents:
-        corrector.correct(sentence)
         lines.append(f"# text = {text[spans[sentence.start][0] : spans[sentence.end - 1][1]]}\n")
         for number, token in enumerate(sentence, 1):
             head = _head(token, sentence.start)
             start, end = spans[token.i]
+            lemma, tag = corrector.lemma_and_tag(token, form := text[start:end])
             misc = "_" if text[end : end + 1] in ("", " ") else "SpaceAfter=No"
             lines.append(
-                f"{number}\t{text[start:end]}\t{token.lemma_ or '_'}\t{token.pos_ or 'X'}\t{token.tag_ or '_'}\t_"
+                f"{number}\t{form}\t{lemma or '_'}\t{tag or 'X'}\t{token.tag_ or '_'}\t_"
                 f"\t{head}\t{token.dep_ or '_'}\t_\t{misc}\n"
             )
         lines.append("\n")
