@@ -33,7 +33,7 @@ def clean_chunks(split: Split, open_file: OpenFile, size: int) -> Iterator[bytes
             text = raw if is_utf8 else decoder.decode(raw, at_end).encode()
             cut = len(text) if at_end else _safe_cut(text)
             if cut or at_end:
-                chunk = _clean(b"".join([held, memoryview(text)[:cut]]))
+                chunk = _clean(b"".join([held, memoryview(text)[:cut]]), compose=not file.format.holds_offsets)
                 held = text[cut:]
             else:
                 chunk = b""
@@ -113,7 +113,7 @@ def _safe_cut(content: bytes) -> int:
     return cut - 1 if content.startswith(b"\r\n", cut - 1) else cut
 
 
-def _clean(content: bytes) -> bytes:
+def _clean(content: bytes, *, compose: bool) -> bytes:
     """Return UTF-8 with plain newlines, composed accents and no byte order marks after line breaks."""
     _check_utf8(content)
     # Each test is for a single byte, which is many times quicker to rule out than a sequence.
@@ -121,7 +121,7 @@ def _clean(content: bytes) -> bytes:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\xef" in content:  # files that were joined keep their marks
         content = content.replace(b"\n" + codecs.BOM_UTF8, b"\n")
-    for lead in _ACCENT_LEAD_BYTES:
+    for lead in _ACCENT_LEAD_BYTES if compose else ():
         content = _compose(content, lead)
     return content
 

@@ -1,7 +1,6 @@
 """Streams one split as blocks of whole sentences, and says what was wrong with it."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -32,6 +31,8 @@ class SplitReader:
     def __init__(self, split: Split, open_file: OpenFile, skipped: Skipped, block_bytes: int = BLOCK_BYTES) -> None:
         self._split = split
         self._file = split.file
+        self._format = split.file.format  # until its layout is known
+        self._start: bytes | None = None
         self._rest_of_chunks = clean_chunks(split, open_file, block_bytes)
         self._skipped = skipped
         self._block_bytes = block_bytes
@@ -53,16 +54,16 @@ class SplitReader:
         except UnreadableError as error:
             raise PolysparkError(f"{self._file.location}: {error}") from error
 
-    @cached_property
-    def _format(self) -> Format:
-        """The file's format, set to its layout. A file that is read whole is not opened a second time for that."""
+    def _layout(self) -> Format:
+        """Return the file's format, set to its layout. A file that is read whole is not opened again for that."""
         if self._split.start == 0 and self._split.end is None:
-            return self._file.layout_from(lambda: self._first_chunk[:HEAD_BYTES])
+            return self._file.layout_from(lambda: self._first_chunk()[:HEAD_BYTES])
         return self._file.layout
 
-    @cached_property
     def _first_chunk(self) -> bytes:
-        return b"".join(islice(self._rest_of_chunks, 2))  # a short file's last line comes by itself
+        if self._start is None:
+            self._start = b"".join(islice(self._rest_of_chunks, 2))  # a short file's last line comes by itself
+        return self._start
 
     def source(self) -> Source:
         """Return the split as its format is given it. Only one of this and the blocks can be read."""
@@ -91,6 +92,7 @@ class SplitReader:
         return None
 
     def _blocks(self) -> Iterator[Block]:
+        self._format = self._layout()
         rest = b""
         for chunk in self._format.read(self.source()):
             check_cancelled()
@@ -162,7 +164,7 @@ class SplitReader:
     def _chunks(self) -> Iterator[bytes]:
         """Yield the split's clean bytes."""
         if self._split.start == 0:
-            if not self._first_chunk.strip():
+            if not self._first_chunk().strip():
                 self._skipped.add("empty files", 1, self._file.name)
-            yield self._first_chunk
+            yield self._first_chunk()
         yield from self._rest_of_chunks

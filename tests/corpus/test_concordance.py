@@ -79,6 +79,16 @@ def test_other_layouts(tmp_path, content, corpus):
     assert marked(read(tmp_path, content, corpus=corpus)) == ["🙂 The ice [cracked] today"]
 
 
+def test_offsets_may_take_in_punctuation(tmp_path):
+    assert marked(read(tmp_path, "text\tstart\tend\nIt „cracked“.\t3\t13\n")) == ["It „[cracked]“."]
+
+
+@pytest.mark.parametrize(("before", "start"), [("Zoe\u0308 ", 5), ("Zoe\u0308 ", 4), ("Zoë\r\n", 5)])
+def test_offsets_hold_whatever_the_accents_and_line_breaks(tmp_path, before, start):
+    text = as_csv([("text", "start", "end"), (f"{before}cracked it", start, start + 7)])
+    assert marked(read(tmp_path, text)) == ["Zoë [cracked] it"]
+
+
 def test_quotes_in_a_concordancers_tabs_are_text(tmp_path):
     text = 'left\tnode\tright\n"It\tcracked\tat last."\nWe\tcracked\tit\n'
     assert marked(read(tmp_path, text)) == ['"It [cracked] at last."', "We [cracked] it"]

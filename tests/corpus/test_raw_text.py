@@ -81,6 +81,7 @@ def test_passages(text, lines, expected):
         ("c.jsonl", '{"body": "It ran."}', {}, "no 'text', the text_column; did you mean 'body'"),
         ("c.jsonl", '{"text": ["It", "ran"]}', {}, "holds list, not text"),
         ("c.jsonl", '{"text": "It ra', {}, "not JSON Lines"),
+        ("c.rtf", r"{\rtf1 It ran.}", {}, "a formatted document; save it as plain text"),
         ("c.parquet", "PAR1 and no more", {}, "cut off, or is no Parquet"),
         ("c.txt", as_conllu(generate(1)), {}, "looks like format: conllu"),
     ],

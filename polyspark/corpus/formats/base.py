@@ -74,6 +74,7 @@ class Format(ABC):
     signature: re.Pattern[bytes] | None = None  # found near the start of any such file
     signature_in_words = ""
     settings: tuple[str, ...] = ()  # the corpus settings that it takes, besides name, path, format and encoding
+    holds_offsets = False  # if so, its accents are left as they are written, since composing would shift the text
 
     # How its files are shared out among workers.
     boundary: re.Pattern[bytes] | None = None  # a file can be split at the end of any match; None: nowhere

@@ -20,6 +20,7 @@ class Concordance(ConvertedFormat):
 
     suffixes = (".csv", ".tsv", ".xlsx", ".txt")
     settings = ("columns", "text_column")
+    holds_offsets = True
     cost = 100
     needs_targets = True
     has_metadata = True

@@ -21,6 +21,7 @@ _TAG_AFTER_WORD = re.compile(r"(?<=\S)(?:/[^\s/]+)??[_/][A-Z][A-Z0-9$-]*[A-Z0-9$
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")  # keeps a spreadsheet from running the cell
 _NUMBER = r"(\d{1,9}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)"
 _OFFSETS = re.compile(rf"[(\[]?{_NUMBER} *[-:,; ] *{_NUMBER}[)\]]?")
+_PUNCTUATION = """.,;:!?"“”„«»‚‘›‹()[]…-–—*"""
 _CLOSING = tuple(",.;:!?)]")
 
 
@@ -51,7 +52,8 @@ class ConcordanceTable:
         roles, source = self._roles, self._source
         width = max(map(len, self.sheet.rows), default=0)
         others = self._other_columns(width)
-        for number, cells in data_rows(self.sheet, source.location):
+        for number, written in data_rows(self.sheet, source.location):
+            cells = list(map(_composed, written))
             cells += [""] * (max(width, *roles.values()) + 1 - len(cells))
             cell = {role: cells[position] for role, position in roles.items()}
             parts = self._parts(number, cell)
@@ -67,11 +69,11 @@ class ConcordanceTable:
         """Return the position of each column that is no part of the lines themselves, by a name of its own."""
         has_three_parts = columns.has_three_parts(self._roles)
         of_lines = ("left", "keyword", "right") if has_three_parts else ("sentence", "keyword", "start", "end", "span")
-        taken = {self._roles.get(role) for role in of_lines}
+        taken = {self._roles.get(role) for role in (*of_lines, "lemma")}
         header = self._source.corpus.own_columns if self.sheet.header is None else self.sheet.rows[self.sheet.header]
         others: dict[str, int] = {}
         for position in sorted(set(range(width)) - taken):
-            heading = "".join(header[position : position + 1]).strip()
+            heading = _composed("".join(header[position : position + 1]).strip())
             if heading or any("".join(row[position : position + 1]) for row in self._first_rows):
                 is_usable = heading and heading not in others
                 others[heading if is_usable else f"column {position + 1}"] = position
@@ -135,15 +137,23 @@ def _cut_at(sentence: str, offsets: str, keyword: str, number: int) -> tuple[str
     if not numbers or not all(each.is_integer() for each in numbers):
         raise UnreadableError(f"row {number + 1}: its offsets, {offsets[:40]!r}, are not two whole numbers")
     start, end = map(int, numbers)
-    sentence = _FORMULA_GUARD.sub("", sentence)
-    if not is_word(sentence, start, end):
-        sentence = sentence.lstrip()  # the spaces may have come after the offsets were counted
+    written = _FORMULA_GUARD.sub("", sentence)
+    # Saving a table can change its line breaks, accents and spaces after the offsets were counted.
+    for text in (written, written.replace("\n", "\r\n"), _composed(written), written.lstrip()):
+        if _holds_word(text, start, end) or (keyword and text[start:end] == keyword):
+            return text[:start], text[start:end], text[end:]
+    raise UnreadableError(
+        f"row {number + 1}: {start}:{end} is {written[start:end][:40]!r}, and no word of {written[:80]!r}; "
+        + OFFSET_ADVICE
+    )
+
+
+def _holds_word(sentence: str, start: int, end: int) -> bool:
+    """Return whether a span is a word, with any punctuation that a tokenizer has left on it."""
     span = sentence[start:end]
-    if not (is_word(sentence, start, end) or (span and span == keyword)):
-        raise UnreadableError(
-            f"row {number + 1}: {start}:{end} is {span[:40]!r}, and no word of {sentence[:80]!r}; {OFFSET_ADVICE}"
-        )
-    return sentence[:start], span, sentence[end:]
+    inner = span.strip(_PUNCTUATION)
+    inner_start = start + span.find(inner)
+    return end <= len(sentence) and is_word(sentence, inner_start, inner_start + len(inner))
 
 
 def _cut_around(sentence: str, keyword: str, number: int) -> tuple[str, str, str] | None:
@@ -163,6 +173,10 @@ def _cut_around(sentence: str, keyword: str, number: int) -> tuple[str, str, str
 
 def _joined(before: str, keyword: str, after: str) -> tuple[str, int, int]:
     """Return the text of a line, with single spaces and composed accents, and the span of its keyword."""
-    before, keyword, after = (unicodedata.normalize("NFC", part) for part in (before, keyword.strip(), after))
+    before, keyword, after = map(_composed, (before, keyword.strip(), after))
     end = len(single_spaced(before + keyword))
     return single_spaced(before + keyword + after), end - len(single_spaced(keyword)), end
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)

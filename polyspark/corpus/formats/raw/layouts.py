@@ -10,6 +10,7 @@ from polyspark.io.sheets import TITLE_ROWS, Row, heading_key, is_workbook, sniff
 
 _BYTES_LOOKED_AT = 2000  # further on, raw text may quote anything
 _LINES_LOOKED_AT = 50
+_DOCUMENTS = (".doc", ".docx", ".epub", ".odt", ".pdf", ".rtf")
 _WIKI_DOCUMENT = re.compile(rb"\s*<doc\b[^>\n]*>[ \t]*\n(?!\s*<)")
 _MARKUP = re.compile(rb"\s*<(\?xml|!DOCTYPE|!doctype|!--|([A-Za-z][\w:.-]*)[\s>](?s:.*?)</[A-Za-z])")
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"[^"\n]*"\s*:')
@@ -44,6 +45,8 @@ def find_layout(opening: Opening) -> Layout:
     """Return a file's layout. Raise an UnreadableError for tagged text and for markup."""
     if named := layout_by_name(opening.name):
         return named
+    if opening.name.lower().endswith(_DOCUMENTS):
+        raise UnreadableError("not raw text, but a formatted document; save it as plain text in UTF-8")
     head = opening.read_head()
     if _JSON_OBJECT.match(head):
         return Layout.JSON_LINES
