@@ -4,7 +4,13 @@ import re
 from statistics import median
 from typing import Any
 
-from polyspark.corpus.formats.kwic.columns import is_header, marks_words, roles_by_content, roles_by_heading
+from polyspark.corpus.formats.kwic.columns import (
+    has_own_header,
+    is_header,
+    marks_words,
+    roles_by_content,
+    roles_by_heading,
+)
 from polyspark.corpus.formats.raw.layouts import Layout, layout_by_name
 from polyspark.corpus.formats.table import guess_format
 from polyspark.corpus.formats.vertical import declared_columns
@@ -25,28 +31,29 @@ def guess_settings(location: str, encoding: str, language: str) -> dict[str, Any
     if location.lower().endswith((".xls", ".ods", ".numbers")):
         return {"format": "concordance"}  # whose reader says what to do
     head = read_head(location, encoding)
+    if has_own_header(head.decode()):
+        return {"format": "concordance"}
     format = guess_format(head[: 1 << 16])
     if format == "vertical":
         return {"format": format, **_vertical_settings(head, language)}
     if format:
         return {"format": format}
     separator, rows = sniff(head.decode(), is_header)
-    is_named_as_table = re.search(r"(?i)\.[ct]sv(\.\w+)?$", location)
-    may_be_table = is_named_as_table or separator == "\t"
-    settings = _table_settings(rows, needs_header=not may_be_table)
+    may_be_table = separator == "\t" or re.search(r"(?i)\.[ct]sv(\.\w+)?$", location)
+    settings = _table_settings(rows) if may_be_table else None
     return settings or {"format": "text"}
 
 
-def _table_settings(rows: list[Row], *, needs_header: bool = False) -> dict[str, Any] | None:
+def _table_settings(rows: list[Row]) -> dict[str, Any] | None:
     """Return the settings for a concordance or a table of sentences; None if the rows are neither."""
     header = find_header(rows, is_header)
     if header is None:
         cells = [[cell.strip() for cell in row] for row in rows]
-        return {"format": "concordance"} if not needs_header and roles_by_content(cells) else None
+        return {"format": "concordance"} if roles_by_content(cells) else None
     roles = roles_by_heading(rows[header])
     if marks_words(roles, rows[header + 1 :]):
         return {"format": "concordance"}
-    return None if needs_header else {"format": "text", "text_column": rows[header][roles["sentence"]].strip()}
+    return {"format": "text", "text_column": rows[header][roles["sentence"]].strip()}
 
 
 def _vertical_settings(head: bytes, language: str) -> dict[str, Any]:

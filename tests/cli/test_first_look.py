@@ -49,6 +49,7 @@ def write_csv():
         ("c.xml", '<TEI><s><w lemma="crack" pos="VERB">cracked</w></s></TEI>', "tei"),
         ("c.xml", '<bncDoc><s><w hw="crack" pos="VERB">cracked</w></s></bncDoc>', "bnc"),
         ("c.txt", "1\tThe ice\tcracked\tat last\ta.txt\n", "concordance"),
+        ("c.txt", "left\tnode\tright\nIt\tcracked\tnow\nWe\tcracked\tit\n", "concordance"),
         ("c.csv", "year,Sentence\n1990,The ice cracked at last.\n", "text"),
         ("c/AA/wiki_00", "The ice cracked at last.\n", "text"),
     ],

@@ -51,6 +51,9 @@ def as_rows(corpus):
 
 EXAMPLES = {name: write(generate(1)) for name, write in (WRITERS | {"rows": as_rows}).items()}
 EXAMPLES["text"] = "".join(f"Zoë jumped {number} times.\n" for number in range(200))
+EXAMPLES["concordance"] = "left,keyword,right\n" + "".join(f"Zoë,jumped,{number} times\n" for number in range(200))
+_TEI_SENTENCES = (f'<s><w>Zoë</w> <w lemma="jump" pos="VERB">jumped</w> <w>{n}</w></s>\n' for n in range(200))
+EXAMPLES["tei"] = f"<TEI>{''.join(_TEI_SENTENCES)}</TEI>"
 
 
 @pytest.fixture(autouse=True)

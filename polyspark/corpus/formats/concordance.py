@@ -7,7 +7,7 @@ from typing_extensions import override
 from polyspark.config.corpus import Corpus
 from polyspark.corpus.formats.base import Described, Format, Opening, Source, UnreadableError
 from polyspark.corpus.formats.converted import ConvertedFormat
-from polyspark.corpus.formats.kwic.columns import LAYOUTS, has_three_parts
+from polyspark.corpus.formats.kwic.columns import LAYOUTS, has_own_header, has_three_parts
 from polyspark.corpus.formats.kwic.keywords import TOKEN, Lemmatiser, Use
 from polyspark.corpus.formats.kwic.lines import ConcordanceTable, Line
 from polyspark.corpus.formats.sentences import Sentence, Token, as_conllu
@@ -35,7 +35,10 @@ class Concordance(ConvertedFormat):
     def layout_of(self, opening: Opening) -> Format:
         if opening.name.lower().endswith((".xls", ".ods", ".numbers")):
             raise UnreadableError("save this workbook as XLSX or as CSV UTF-8")
-        if not is_workbook(opening.name) and (other := opening.guess_format(opening.read_head()[:2000])):
+        head = b"" if is_workbook(opening.name) else opening.read_head()[:2000]
+        other = opening.guess_format(head)
+        # A table of very short lines looks like a vertical file.
+        if other and not opening.corpus.own_columns and not has_own_header(head.decode(errors="replace")):
             raise UnreadableError(f"not a concordance; it looks like format: {other}")
         return self
 

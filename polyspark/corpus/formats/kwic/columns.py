@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from polyspark.io.sheets import Row, heading_key
+from polyspark.io.sheets import Row, find_header, heading_key, sniff
 
 Roles = dict[str, int]  # the position of each role's column
 
@@ -69,6 +69,13 @@ def marks_words(roles: Roles, rows: Sequence[Row]) -> bool:
     sentences = [cell for row in rows for cell in row[roles["sentence"] :][:1] if cell]
     is_marked = 2 * sum(bool(MARKED_WORD.search(cell)) for cell in sentences) > len(sentences)
     return has_offsets(roles) or "keyword" in roles or is_marked
+
+
+def has_own_header(text: str) -> bool:
+    """Return whether a file's start has a header that only a concordance can have."""
+    _, rows = sniff(text, is_header)
+    header = find_header(rows, is_header)
+    return header is not None and marks_words(roles_by_heading(rows[header]), rows[header + 1 :])
 
 
 def roles_by_content(rows: Sequence[Row]) -> Roles:
