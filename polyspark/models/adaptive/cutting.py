@@ -14,7 +14,8 @@ _MOST_SPLITS = 12  # that are tried in one tree; the best cut seldom has half as
 _GOOD_ENOUGH = 0.8  # of the best cut's fit. The best itself tends to split a word's main sense.
 # How far two senses lie apart at least, as a share of the usual distance between two uses of a word.
 LEAST_GAP = 0.2
-_LEAST_INNER_GAP = 0.4  # for the parts of a group, which the first cut has left together
+_LEAST_INNER_GAP = 0.35  # for the parts of a group, which the first cut has left together
+_LEAST_COHESION = 0.1  # by so much a group's uses are nearer to each other than to those of any other group
 
 
 class Limits(NamedTuple):
@@ -58,7 +59,7 @@ def chosen_cut(cosines: Doubles, limits: Limits, least_gap: float = LEAST_GAP) -
         return np.zeros(len(cosines), np.int64)
     fits = np.array([_fit(cosines, cut) for cut in cuts])
     coarsest_good = cuts[int(np.argmax(fits >= _GOOD_ENOUGH * fits.max()))]
-    groups = _join_close_groups(cosines, coarsest_good, least_gap * limits.spread)
+    groups = _join_close_groups(cosines, coarsest_good, least_gap, limits.spread)
     if not groups.any():
         return groups
     # A rare sense barely moves the fit of the whole, so each group is searched again.
@@ -120,17 +121,19 @@ def _fit(cosines: Doubles, groups: Labels) -> float:
     return float(lead * math.sqrt(together / (1 - together)))
 
 
-def _join_close_groups(cosines: Doubles, groups: Labels, least_gap: float) -> Labels:
+def _join_close_groups(cosines: Doubles, groups: Labels, least_gap: float, spread: float) -> Labels:
     """Join the two closest groups for as long as their gap is too small.
 
     The gap is how much nearer two uses are within the groups than across them. Chance does not widen it for a small
-    group, as it would the distance between the centres, and a group of unrelated strays has none.
+    group, as it would the distance between the centres. A group of unrelated strays counts as having none.
     """
     while groups.any():
         sums, pairs = _pair_sums(cosines, groups)
         across = sums / np.maximum(pairs, 1)
         within = np.where(np.diag(pairs) > 0, np.diag(across), 1)
-        gaps = (within[:, None] + within) / 2 - across
+        gaps = ((within[:, None] + within) / 2 - across) / spread
+        cohesion = (np.minimum(within[:, None], within) - across) / spread
+        gaps = np.where(cohesion < _LEAST_COHESION, np.minimum(gaps, cohesion), gaps)
         np.fill_diagonal(gaps, np.inf)
         one, other = np.unravel_index(gaps.argmin(), gaps.shape)
         if gaps[one, other] > least_gap:
