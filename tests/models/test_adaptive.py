@@ -15,7 +15,7 @@ from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.models.adaptive.masked_head import load_masked_head
 from polyspark.models.adaptive.naming import label_senses
 from polyspark.models.adaptive.window import windows_of
-from polyspark.models.adaptive.words import is_word, lemma_of, lemmas_of
+from polyspark.models.adaptive.words import is_written_in_letters, lemma_of, lemmas_of
 from polyspark.pipeline.stages import run_pipeline
 from polyspark.pipeline.tagging.stage import tag_corpus
 
@@ -53,7 +53,7 @@ def test_a_meaning_that_the_corpus_lacks_is_novel(tmp_path, bert_demo):
     assert (cold.novel, crashed.novel) == (False, True)
     assert 0 < crashed.confidence < cold.confidence < 1
 
-    (tmp_path / "new.conllu").write_text(conllu("The lake froze/freeze", "We were jumped/jump by two muggers ."))
+    (tmp_path / "new.conllu").write_text(conllu("The lake froze/freeze overnight .", "We were jumped/jump by two muggers ."))
     result = cli("tag", bert_demo.folder.location, tmp_path / "new.conllu", "--output", tmp_path / "once.conllu")
     assert "1 use(s) fit none of the senses" in result.stderr
     cli("tag", bert_demo.folder.location, tmp_path / "once.conllu", "--output", tmp_path / "twice.conllu")
@@ -152,7 +152,7 @@ def test_the_head_gives_what_transformers_predicts_among_real_verbs():
     ("language", "pos", "words", "lemmas"),
     [
         ("en", "verb", "played playing went the happily kitchen", ["play", "play", "go"]),
-        ("en", "noun", "kitchens went happily", ["kitchen"]),
+        ("en", "noun", "kitchens forgave happily", ["kitchen"]),
         ("de", "verb", "ging der Wagen öffnen schl ganz ein ändert", ["gehen", "öffnen", "ändern"]),
         ("de", "noun", "ging der Häuser ganz", ["haus"]),
         ("kl", "verb", "Nerivoq", ["nerivoq"]),
@@ -163,7 +163,13 @@ def test_substitutes_are_words_of_the_right_kind(language, pos, words, lemmas):
 
 
 def test_a_word_may_have_vowel_signs():
-    assert [is_word(text) for text in ("करना", "run", "a", "##ing", "4th")] == [True, True, False, False, False]
+    assert [is_written_in_letters(text) for text in ("करना", "run", "a", "##ing", "4th")] == [
+        True,
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def window(marked, lemma, language="en", pos="verb", particle=None):

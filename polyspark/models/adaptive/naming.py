@@ -13,7 +13,7 @@ from polyspark.clustering.kmeans import Labels
 from polyspark.languages.lemmas import normal_form
 from polyspark.languages.phrasal import parts_of
 from polyspark.models.adaptive.thesaurus import Relatives
-from polyspark.models.adaptive.words import Lemmas, is_word
+from polyspark.models.adaptive.words import Lemmas, is_written_in_letters
 from polyspark.store.shards import to_matrix
 
 NEIGHBOUR_COLUMNS = ["token", "lemmas"]  # of the contexts
@@ -121,7 +121,7 @@ def _telling(tallies: list[Counter[str]], sizes: NDArray[np.intp], sense: int) -
     others = sizes.sum() - sizes[sense]
     telling = []
     for word, count in tallies[sense].items():
-        if count > 1 and is_word(word):
+        if count > 1 and is_written_in_letters(word):
             elsewhere = sum(tally[word] for tally in tallies) - count
             # Half a use is added, so that a few other uses without the word prove little.
             if count / sizes[sense] >= _TELLING_RATIO * (elsewhere + 0.5) / others:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from polyspark.languages.dictionary import has_dictionary, headword, is_known
 from polyspark.languages.lemmas import normal_form
 from polyspark.languages.table import language_of
 from polyspark.models.adaptive.thesaurus import thesaurus_of
@@ -52,27 +53,24 @@ def _whole_words(checkpoint: Checkpoint) -> dict[int, str]:
     [first, *_] = tokenizer.encode("a", add_special_tokens=False)
     pairs = tokenizer.backend_tokenizer.decode_batch([[first, piece] for piece in range(len(tokenizer))])
     words = {piece: text.strip().partition(" ")[2] for piece, text in enumerate(pairs)}
-    return {piece: word for piece, word in words.items() if is_word(word)}
+    return {piece: word for piece, word in words.items() if is_written_in_letters(word)}
 
 
-def is_word(text: str) -> bool:
+def is_written_in_letters(text: str) -> bool:
     """Return whether a text is two or more letters. Marks count, as Hindi and other scripts write vowels with them."""
     return len(text) > 1 and all(unicodedata.category(character)[0] in "LM" for character in text)
 
 
 def lemma_of(word: str, language: str, pos: str) -> str | None:
     """Return a word's lemma as a run spells it, or None if it is known to be no word of this part of speech."""
-    import simplemma
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-    if language not in SUPPORTED_LANGUAGES:
-        return normal_form(word)
-    lemma = normal_form(simplemma.lemmatize(word, lang=language))
+    lemma = headword(word, language)
+    if not has_dictionary(language):
+        return lemma
     if thesaurus := thesaurus_of(language, pos):
         # The dictionary gets some final e's wrong ("playe"), and takes some lemmas for forms of other words.
         guesses = [lemma, normal_form(word), lemma.removesuffix("e")]
         return next((guess for guess in guesses if guess in thesaurus), None)
-    if not simplemma.is_known(word, language):
+    if not is_known(word, language):
         return None
     infinitive = language_of(language).infinitive
     if infinitive is None:

@@ -68,11 +68,14 @@ def senses_of(run: Run, uses: Sequence[RowUse], model: str | None = None, layer:
         found |= {use: sense._asdict() for use, sense in zip(others, picked, strict=True)}
 
     rows = [found.get(use[1:], {}) for use in uses]
-    columns = {"sense_id": pa.array([row.get("sense_id") for row in rows], pa.string())}
     senses = run.senses(model, layer)
-    if "label" in senses.column_names:
-        labels = dict(zip(senses["sense_id"].to_pylist(), senses["label"].to_pylist(), strict=True))
-        columns["label"] = pa.array([labels.get(row.get("sense_id")) for row in rows], pa.string())
-    if "confidence" in assignments.column_names:
-        columns["confidence"] = pa.array([row.get("confidence") for row in rows], pa.float64())
-    return pa.table(columns)
+    labels = dict(zip(senses["sense_id"].to_pylist(), senses["label"].to_pylist(), strict=True))
+    table = pa.table(
+        {
+            "sense_id": pa.array([row.get("sense_id") for row in rows], pa.string()),
+            "label": pa.array([labels.get(row.get("sense_id")) for row in rows], pa.string()),
+            "confidence": pa.array([row.get("confidence") for row in rows], pa.float64()),
+        }
+    )
+    of_model = {"label": senses["label"], "confidence": assignments["confidence"]}
+    return table.drop_columns([name for name, column in of_model.items() if column.null_count == len(column)])
