@@ -6,7 +6,7 @@ python scripts/make_thesaurus.py /usr/share/wordnet polyspark/models/adaptive/th
 
 import gzip
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from wordnet import Synset, read_synsets
@@ -15,19 +15,25 @@ _CLOSE = ("@", "&", "$")  # more general, a similar adjective, of the same group
 
 
 def table_of(synsets: dict[str, Synset], common: set[str]) -> str:
-    """Return a line for each lemma: itself, the common words that are alike, and its opposites."""
-    alike, opposite = defaultdict(set), defaultdict(set)
+    """Return a line for each lemma: itself, its number of senses, its common synonyms, close words, and opposites."""
+    senses = Counter(word for synset in synsets.values() for word in set(synset.words))
+    synonyms, close, opposite = defaultdict(set), defaultdict(set), defaultdict(set)
     for synset in synsets.values():
-        close = {word for each in synset.related(*_CLOSE) for word in synsets[each].words}
+        related = {word for each in synset.related(*_CLOSE) for word in synsets[each].words}
         for word in synset.words:
-            alike[word] |= (close | set(synset.words)) & common - {word}
+            synonyms[word] |= set(synset.words) & common - {word}
+            close[word] |= related & common - {word}
         for pointer in synset.pointers:
             if pointer.symbol == "!":
                 opposite[synset.words[pointer.source - 1]].add(synsets[pointer.synset].words[pointer.target - 1])
     # A phrasal verb can be a target, but no other phrase can.
     is_verbs = all(29 <= synset.field <= 43 for synset in synsets.values())
-    lemmas = [word for word in sorted(alike) if word.isalpha() or is_verbs]
-    return "".join(f"{word}\t{' '.join(sorted(alike[word]))}\t{' '.join(sorted(opposite[word]))}\n" for word in lemmas)
+    lines = []
+    for word in sorted(senses):
+        if word.isalpha() or is_verbs:
+            lists = synonyms[word], close[word] - synonyms[word], opposite[word]
+            lines.append("\t".join([word, str(senses[word]), *(" ".join(sorted(each)) for each in lists)]) + "\n")
+    return "".join(lines)
 
 
 def main(wordnet: Path, folder: Path) -> None:

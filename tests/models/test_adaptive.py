@@ -53,7 +53,9 @@ def test_a_meaning_that_the_corpus_lacks_is_novel(tmp_path, bert_demo):
     assert (cold.novel, crashed.novel) == (False, True)
     assert 0 < crashed.confidence < cold.confidence < 1
 
-    (tmp_path / "new.conllu").write_text(conllu("The lake froze/freeze overnight .", "We were jumped/jump by two muggers ."))
+    (tmp_path / "new.conllu").write_text(
+        conllu("The lake froze/freeze overnight .", "We were jumped/jump by two muggers .")
+    )
     result = cli("tag", bert_demo.folder.location, tmp_path / "new.conllu", "--output", tmp_path / "once.conllu")
     assert "1 use(s) fit none of the senses" in result.stderr
     cli("tag", bert_demo.folder.location, tmp_path / "once.conllu", "--output", tmp_path / "twice.conllu")

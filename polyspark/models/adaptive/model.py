@@ -18,14 +18,14 @@ from polyspark.models.adaptive.metric import Metric, find_metric
 from polyspark.models.adaptive.naming import NEIGHBOUR_COLUMNS, Names, label_senses, name_senses
 from polyspark.models.adaptive.reading import WindowReader
 from polyspark.models.adaptive.rule import RULE_COLUMNS, Rule
-from polyspark.models.adaptive.thesaurus import Relatives, thesaurus_of
+from polyspark.models.adaptive.thesaurus import thesaurus_of
 from polyspark.models.base import ClassEvidence, Model, Needs, Picks, Senses, StoredVerb, Trained, Verb
 from polyspark.progress import Progress
 from polyspark.store.records import InductionRecord
 from polyspark.store.shards import read_shards, to_column, to_matrix
 from polyspark.store.skipped import Skipped
 
-_VERSION = 1
+_VERSION = 2
 _FIRST_READER = "substitutes"  # the name of the features in a run of the first release
 
 
@@ -117,9 +117,8 @@ class Adaptive(Model):
         names = Names.none(distances.shape[1])
         if "pieces" in features.column_names:
             thesaurus = thesaurus_of(self.config.language, self.config.targets.pos)
-            relatives = thesaurus.relatives(lemma) if thesaurus else Relatives([], [])
             from_own_sense = distances[np.arange(len(labels)), labels]
-            names = name_senses(lemma, features, labels, from_own_sense, self.reader.lemmas(), relatives)
+            names = name_senses(lemma, features, labels, from_own_sense, self.reader.lemmas(), thesaurus)
         return {
             "label": pa.array(label_senses(lemma, contexts, labels, names.substitutes), pa.string()),
             "substitutes": pa.array(names.substitutes, pa.list_(pa.string())),

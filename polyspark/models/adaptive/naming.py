@@ -12,7 +12,7 @@ from polyspark.clustering.gram import Floats
 from polyspark.clustering.kmeans import Labels
 from polyspark.languages.lemmas import normal_form
 from polyspark.languages.phrasal import parts_of
-from polyspark.models.adaptive.thesaurus import Relatives
+from polyspark.models.adaptive.thesaurus import Thesaurus
 from polyspark.models.adaptive.words import Lemmas, is_written_in_letters
 from polyspark.store.shards import to_matrix
 
@@ -21,9 +21,12 @@ NEIGHBOUR_COLUMNS = ["token", "lemmas"]  # of the contexts
 _TEMPERATURE = 2
 _TYPICAL_USES = 15
 _SHOWN_WORDS, _STORED_WORDS = 8, 200
-_THESAURUS_WEIGHT = 4  # a word that a thesaurus lists too is far likelier to name the sense
+_SYNONYM_WEIGHT, _CLOSE_WEIGHT = 5, 2.5  # a word that a thesaurus lists too is far likelier to name the sense
+_VAGUE_SENSES = 8  # a word with so many senses counts half, and one with four times as many a seventeenth
+_AUXILIARIES = ["be", "have", "do", "can", "will"]  # they fit anywhere
 _REACH = 3  # tokens to each side, within which a word is a neighbour
-_FIXED_SHARE = 0.5  # of a sense's uses, that a neighbour must be in to name it
+_FIXED_SHARE = 0.4  # of a sense's uses, that a neighbour must be in to name it
+_LEAST_COUNT = 3
 _TELLING_RATIO = 5  # so many times more often than in the other senses
 
 
@@ -41,7 +44,7 @@ class Names(NamedTuple):
 
 
 def name_senses(
-    lemma: str, features: pa.Table, labels: Labels, distances: Floats, lemmas: Lemmas, relatives: Relatives
+    lemma: str, features: pa.Table, labels: Labels, distances: Floats, lemmas: Lemmas, thesaurus: Thesaurus | None
 ) -> Names:
     """Return the substitutes of a verb's senses. `distances` holds each use's from its sense."""
     numbers, probabilities = _probabilities(lemma, features, lemmas)
@@ -53,14 +56,24 @@ def name_senses(
 
     # What sets a sense apart counts for more than what all the verb's senses share.
     telling = typical * typical / np.maximum(typical.sum(axis=0), 1e-30)
-    telling[:, np.isin(names, relatives.alike)] *= _THESAURUS_WEIGHT
-    telling[:, np.isin(names, relatives.opposite)] = 0
+    if thesaurus:
+        telling *= _aptness(lemma, names, thesaurus)
     stored = [_heaviest(row, _STORED_WORDS) for row in overall]
     return Names(
         substitutes=[names[_heaviest(row, _SHOWN_WORDS)].tolist() for row in telling],
         words=[names[columns].tolist() for columns in stored],
         weights=[row[columns] for row, columns in zip(overall, stored, strict=True)],
     )
+
+
+def _aptness(lemma: str, names: NDArray[np.str_], thesaurus: Thesaurus) -> NDArray[np.float64]:
+    """Return how well each word would name a sense of the lemma, before any use is seen."""
+    relatives = thesaurus.relatives(lemma)
+    aptness = 1 / (1 + (np.array([thesaurus.senses(name) for name in names.tolist()]) / _VAGUE_SENSES) ** 2)
+    aptness[np.isin(names, relatives.synonyms)] *= _SYNONYM_WEIGHT
+    aptness[np.isin(names, relatives.close)] *= _CLOSE_WEIGHT
+    aptness[np.isin(names, [*relatives.opposite, *_AUXILIARIES])] = 0
+    return aptness
 
 
 def _probabilities(lemma: str, features: pa.Table, lemmas: Lemmas) -> tuple[NDArray[np.intp], sparse.csr_array]:
@@ -121,7 +134,7 @@ def _telling(tallies: list[Counter[str]], sizes: NDArray[np.intp], sense: int) -
     others = sizes.sum() - sizes[sense]
     telling = []
     for word, count in tallies[sense].items():
-        if count > 1 and is_written_in_letters(word):
+        if count >= _LEAST_COUNT and is_written_in_letters(word):
             elsewhere = sum(tally[word] for tally in tallies) - count
             # Half a use is added, so that a few other uses without the word prove little.
             if count / sizes[sense] >= _TELLING_RATIO * (elsewhere + 0.5) / others:

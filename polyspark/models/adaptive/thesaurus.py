@@ -9,7 +9,8 @@ from typing import NamedTuple
 class Relatives(NamedTuple):
     """The single words that are related to a lemma, in any of its senses."""
 
-    alike: list[str]  # synonyms, and the words one step more general
+    synonyms: list[str]
+    close: list[str]  # one step more general, or of the same group of verbs or adjectives
     opposite: list[str]
 
 
@@ -24,8 +25,15 @@ class Thesaurus:
 
     def relatives(self, lemma: str) -> Relatives:
         """Return a lemma's relatives, which are none if it is not listed."""
-        alike, opposite = self._entries.get(lemma.replace(" ", "_"), "\t").split("\t")
-        return Relatives(alike.split(), opposite.split())
+        _, *fields = self._fields(lemma)
+        return Relatives(*map(str.split, fields))
+
+    def senses(self, lemma: str) -> int:
+        """Return a lemma's number of senses, which is 1 if it is not listed."""
+        return int(self._fields(lemma)[0])
+
+    def _fields(self, lemma: str) -> list[str]:
+        return self._entries.get(lemma.replace(" ", "_"), "1\t\t\t").split("\t")
 
 
 @cache
