@@ -49,7 +49,8 @@ class Adaptive(Model):
     @override
     def reader(self) -> WindowReader:
         assert self.checkpoint is not None
-        return WindowReader.of(self.config, self.checkpoint, self.metric.layers)
+        metric = self.metric
+        return WindowReader.of(self.config, self.checkpoint, metric.layers, evens_out=metric.about is None)
 
     @override
     def settings(self) -> object:

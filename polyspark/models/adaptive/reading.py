@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import random
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -14,7 +16,7 @@ from typing_extensions import override
 from polyspark.config.settings import Config
 from polyspark.encoding.readers import Flags, Reader
 from polyspark.models.adaptive.window import windows_of
-from polyspark.models.adaptive.words import Lemmas, dictionary_version, lemmas_of
+from polyspark.models.adaptive.words import Lemmas, dictionary_version, lemmas_of, whole_words
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import EncoderUse
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 _VERSION = 1
 _SUBSTITUTES = 48
 _LEAST_COSINE = 0.998  # senses rest on far larger differences, so even the last layer may be in 8 bits
+_PROBES, _WORDS_IN_A_PROBE, _COMMON_PIECES = 48, 10, 20_000
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
@@ -43,12 +46,15 @@ class WindowReader(Reader):
     pos: str
     device: str
     precision: str
+    evens_out: bool  # whether each dimension of a state is divided by its usual size, which training would do better
 
     @classmethod
-    def of(cls, config: Config, checkpoint: Checkpoint, state_layers: tuple[int, ...]) -> WindowReader:
+    def of(
+        cls, config: Config, checkpoint: Checkpoint, state_layers: tuple[int, ...], *, evens_out: bool
+    ) -> WindowReader:
         """Return the reader for a run's settings."""
-        encoder = config.encoder
-        return cls(checkpoint, state_layers, config.language, config.targets.pos, encoder.device, encoder.precision)
+        words, encoder = (config.language, config.targets.pos), config.encoder
+        return cls(checkpoint, state_layers, *words, encoder.device, encoder.precision, evens_out)
 
     @property
     @override
@@ -62,7 +68,8 @@ class WindowReader(Reader):
     @override
     def identity(self, layer: int | None) -> object:
         words = self.language, self.pos, dictionary_version()
-        return _VERSION, self.checkpoint.identity, self.state_layers, self.precision, words
+        evening = ["evened out"] if self.evens_out else []
+        return _VERSION, self.checkpoint.identity, self.state_layers, self.precision, words, *evening
 
     @override
     def use(self) -> EncoderUse:
@@ -81,6 +88,8 @@ class WindowReader(Reader):
         wanted = sorted({*self.state_layers, for_similarity, last})
         found = _load_encoder(self).encode(texts, spans, wanted, threads=threads)
         state = np.mean([found.layers[layer] for layer in self.state_layers], axis=0)
+        if self.evens_out:
+            state /= _usual_sizes(self)
         columns: dict[str, NDArray[np.generic]] = {"state": _half(state), "vector": _half(found.layers[for_similarity])}
         if with_substitutes and (head := _load_head(self)):
             columns["pieces"], columns["logits"] = head.best(found.layers[last], _SUBSTITUTES)
@@ -111,6 +120,24 @@ def _load_head(reader: WindowReader) -> MaskedHead | None:
     from polyspark.models.adaptive.masked_head import load_masked_head
 
     return load_masked_head(reader.checkpoint, reader.use().device, reader.lemmas().pieces.tolist())
+
+
+@lru_cache(maxsize=1)
+def _usual_sizes(reader: WindowReader) -> NDArray[np.float32]:
+    """Return the root mean square of each dimension of a state. A few huge ones would else decide every cosine.
+
+    It is measured on random words of the encoder's own vocabulary, and so needs no text of any language.
+    """
+    words = [word for piece, word in whole_words(reader.checkpoint).items() if piece < _COMMON_PIECES and len(word) > 2]
+    if not words:
+        return np.ones(1, np.float32)
+    draw = random.Random(0)
+    sentences = [" ".join(draw.choices(words, k=_WORDS_IN_A_PROBE)) + "." for _ in range(_PROBES)]
+    found = [word for sentence in sentences for word in re.finditer(r"[^ .]+", sentence)]
+    texts, spans = [word.string for word in found], [word.span() for word in found]
+    vectors = _load_encoder(reader).encode(texts, spans, reader.state_layers).layers
+    states = np.mean(list(vectors.values()), axis=0)
+    return np.maximum(np.sqrt(np.square(states).mean(axis=0)), np.float32(1e-6))
 
 
 def _half(vectors: NDArray[np.float32]) -> NDArray[np.float16]:

@@ -52,7 +52,7 @@ class Trainer:
 
     def __init__(self, config: Config, checkpoint: Checkpoint, threads: int) -> None:
         top_third = tuple(range(round(checkpoint.depth * 2 / 3), checkpoint.depth + 1))
-        self._reader = WindowReader.of(config, checkpoint, top_third)
+        self._reader = WindowReader.of(config, checkpoint, top_third, evens_out=False)
         self._most_senses = config.senses.most
         self._threads = threads
 
@@ -94,7 +94,7 @@ class Trainer:
         groups = list(_large_groups(samples))
         spread = float(np.mean([spread_of(held_out[rows]) for rows in groups]))
         trials = [self._trial(held_out[rows], gold[for_senses][rows], spread) for rows in groups]
-        plain = unit_length(states[for_senses])
+        plain = unit_length(states[for_senses] / np.hypot(mean, deviation))
         untrained = [self._trial(plain[rows], gold[for_senses][rows], spread_of(plain[rows])) for rows in groups]
 
         reader = self._reader

@@ -38,13 +38,14 @@ def lemmas_of(checkpoint: Checkpoint, language: str, pos: str) -> Lemmas:
 
     They come from dictionaries and not from the corpora, so that new text changes only the senses of the verbs in it.
     """
-    found = {piece: lemma_of(word, language, pos) for piece, word in _whole_words(checkpoint).items()}
+    found = {piece: lemma_of(word, language, pos) for piece, word in whole_words(checkpoint).items()}
     known = {piece: lemma for piece, lemma in found.items() if lemma}
     names, numbers = np.unique(np.array(list(known.values()), np.str_), return_inverse=True)
     return Lemmas(names, np.array(list(known), np.intp), numbers)
 
 
-def _whole_words(checkpoint: Checkpoint) -> dict[int, str]:
+@lru_cache(maxsize=1)
+def whole_words(checkpoint: Checkpoint) -> dict[int, str]:
     """Return the text of each piece of the vocabulary that is a word by itself."""
     from polyspark.encoding.pretrained import load_tokenizer, load_with  # transformers is slow to import
 
