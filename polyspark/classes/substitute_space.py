@@ -19,12 +19,12 @@ from polyspark.clustering.pca import principal_axes
 from polyspark.senses.lexicon import Lexicon
 from polyspark.store.shards import to_matrix
 
-_DIMENSIONS = 40
+_DIMENSIONS = 25
 _NEIGHBOURS = 12  # of a verb, in the graph
-_SUBSTITUTE_WEIGHT = 0.7  # against the class vectors
+_SUBSTITUTE_WEIGHT = 0.5  # against the class vectors
 _RESTARTS = 10
 _ROUNDS = 10  # of spherical k-means
-_MARGIN = 0.03  # a sense is in each class whose cosine is within this of its best
+_MARGIN = 0.06  # a sense is in each class whose cosine is within this of its best
 _PRIOR = 0.25  # a sense with this share of the uses is placed halfway between itself and its whole verb
 _AT_ONCE = 2000
 

@@ -25,7 +25,7 @@ from polyspark.store.records import InductionRecord
 from polyspark.store.shards import read_shards, to_column, to_matrix
 from polyspark.store.skipped import Skipped
 
-_VERSION = 2
+_VERSION = 3
 _FIRST_READER = "substitutes"  # the name of the features in a run of the first release
 
 

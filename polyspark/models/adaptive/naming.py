@@ -27,6 +27,7 @@ _AUXILIARIES = ["be", "have", "do", "can", "will"]  # they fit anywhere
 _REACH = 3  # tokens to each side, within which a word is a neighbour
 _FIXED_SHARE = 0.4  # of a sense's uses, that a neighbour must be in to name it
 _LEAST_COUNT = 3
+_SHORT = 3  # letters; such a word before a verb is mostly an article or auxiliary, but after it may be a particle
 _TELLING_RATIO = 5  # so many times more often than in the other senses
 
 
@@ -102,7 +103,7 @@ def label_senses(lemma: str, contexts: pa.Table, labels: Labels, substitutes: li
     sizes = np.bincount(labels)
     found = []
     for sense, words in enumerate(substitutes):
-        phrases = [(count, f"{word} {lemma}") for word, count in _telling(before, sizes, sense)]
+        phrases = [(count, f"{word} {lemma}") for word, count in _telling(before, sizes, sense) if len(word) > _SHORT]
         phrases += [(count, f"{lemma} {word}") for word, count in _telling(after, sizes, sense)]
         phrases.sort(key=lambda pair: -pair[0])
         if not words:
