@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from polyspark.errors import PolysparkError
 
 if TYPE_CHECKING:
+    from polyspark.editing.editor import Editor
     from polyspark.pipeline.rows.found import FoundSenses
     from polyspark.run import Run
 
 __version__ = "0.1.0"
-__all__ = ["PolysparkError", "find_senses", "open_run"]
+__all__ = ["PolysparkError", "edit_run", "find_senses", "open_run"]
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
@@ -21,6 +22,13 @@ def open_run(path: str | os.PathLike[str]) -> Run:
     from polyspark.run import Run  # here, so that `polyspark --help` need not load pyarrow
 
     return Run(os.fspath(path))
+
+
+def edit_run(path: str | os.PathLike[str]) -> Editor:
+    """Return the editor of a run's senses and classes. Each of its edits is published at once."""
+    from polyspark.editing.editor import Editor
+
+    return Editor(os.fspath(path))
 
 
 def find_senses(

@@ -21,13 +21,14 @@ def show(
     layer: Layer = None,
     lines: Lines = 5,
     as_json: AsJson = False,
+    ids: Annotated[bool, typer.Option("--ids", help="Give each line's id, for `polyspark edit RUN move`.")] = False,
 ) -> None:
     """Show one verb's senses, with their concordance lines, word forms and nearest senses."""
     start_quickly()
     from polyspark.report.profile import Detail, profile_of
 
     with errors_as_messages():
-        profile = profile_of(open_run(location).complete(), word, model, layer, Detail(lines))
+        profile = profile_of(open_run(location).complete(), word, model, layer, Detail(lines, with_ids=ids))
     if as_json:
         print(json.dumps(profile, indent=2))
     else:

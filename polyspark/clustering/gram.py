@@ -7,8 +7,6 @@ so it does not matter in what order a BLAS adds, and equal points are at a dista
 import numpy as np
 from numpy.typing import NDArray
 
-from polyspark.compute.compiling import compiled
-
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
@@ -37,10 +35,7 @@ def centre_and_scale(points: Floats, largest: int) -> tuple[Doubles, float]:
     return centre, largest / (reach or 1)
 
 
-@compiled
 def _to_grid(points: Floats, centre: Doubles, scale: float) -> Doubles:
-    grid = np.empty(points.shape)
-    for row in range(len(points)):
-        for i in range(len(centre)):
-            grid[row, i] = np.rint((points[row, i] - centre[i]) * scale)
-    return grid
+    grid = points - centre
+    grid *= scale
+    return np.rint(grid, out=grid)

@@ -7,12 +7,12 @@ vectors' hundreds of dimensions again.
 """
 
 from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polyspark.clustering.gram import Doubles, Floats, exact_gram
-from polyspark.compute.compiling import compiled
 
 Labels = NDArray[np.int64]
 AllSums = Callable[[Labels], Doubles]  # from each restart's labels to its S, faster than row by row
@@ -38,12 +38,12 @@ class KMeans:
         """Return the same for some of the points, without computing their dot products again."""
         if len(rows) == len(self._points):
             return self
-        return KMeans(self._points[rows], None if self._gram is None else _submatrix(self._gram, rows))
+        return KMeans(self._points[rows], None if self._gram is None else _loops().submatrix(self._gram, rows))
 
     def refine(self, labels: Labels) -> Labels:
         """Return the labels that Lloyd's rounds reach from the given ones, for up to `MOST_POINTS` points."""
         assert self._gram is not None
-        labels, _ = _lloyd(self._gram, labels, _sums(self._gram, labels), _MOST_ROUNDS)
+        labels, _ = _loops().lloyd(self._gram, labels, _loops().cluster_sums(self._gram, labels), _MOST_ROUNDS)
         return by_size(labels)
 
     def fit(self, k: int, seed: int, restarts: int, all_sums: AllSums | None = None) -> Labels:
@@ -55,11 +55,11 @@ class KMeans:
             centres = means(sample, KMeans(sample).fit(k, seed, restarts))
             return by_size(_lloyd_on_vectors(self._points, centres))
         trials = 2 + int(np.log(k))  # for each starting point
-        starts = _starts(self._gram, random.random((restarts, k, trials)))
+        starts = _loops().starting_labels(self._gram, random.random((restarts, k, trials)))
         if all_sums is None:
-            return by_size(_best_of(self._gram, starts, None, _MOST_ROUNDS))
+            return by_size(_loops().best_of(self._gram, starts, None, _MOST_ROUNDS))
         labels, sums, rounds_left = _early_rounds(starts, all_sums)
-        return by_size(_best_of(self._gram, labels, sums, rounds_left))
+        return by_size(_loops().best_of(self._gram, labels, sums, rounds_left))
 
 
 def spherical_centres(points: Floats, labels: Labels, rounds: int) -> Floats:
@@ -80,7 +80,7 @@ def _lloyd_on_vectors(points: Floats, centres: Floats) -> Labels:
         before, labels = labels, nearest(points, centres)
         if np.mean(before != labels) < _SETTLED:
             break
-        sums, sizes = _sums(points, labels), np.bincount(labels)
+        sums, sizes = _loops().cluster_sums(points, labels), np.bincount(labels)
         centres = (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.float32)
     return labels
 
@@ -102,7 +102,7 @@ def _early_rounds(labels: Labels, all_sums: AllSums) -> tuple[Labels, Doubles, i
     # Receiving a row of S takes about as long as moving a point.
     worthwhile = _FEW_MOVES + sums.shape[0] * sums.shape[1]
     while rounds:
-        following = np.stack(list(map(_reassign, labels, sums)))
+        following = np.stack(list(map(_loops().reassign, labels, sums)))
         if np.count_nonzero(following != labels) <= worthwhile:
             break
         labels = following
@@ -120,7 +120,10 @@ def by_size(labels: NDArray[np.integer]) -> Labels:
 
 def means(points: Floats, labels: Labels) -> Floats:
     """Return the mean of each cluster's points."""
-    return (_sums(points, labels) / np.bincount(labels)[:, None]).astype(np.float32)
+    sizes = np.bincount(labels)
+    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
+    sums = np.array([points[rows].sum(axis=0, dtype=np.float64) for rows in members])
+    return (sums / sizes[:, None]).astype(np.float32)
 
 
 def unit_length(vectors: Floats) -> Floats:
@@ -128,130 +131,8 @@ def unit_length(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-30))
 
 
-@compiled
-def _submatrix(gram: Floats, rows: NDArray[np.intp]) -> Floats:
-    part = np.empty((len(rows), len(rows)), np.float32)
-    for i in range(len(rows)):
-        for j in range(len(rows)):
-            part[i, j] = gram[rows[i], rows[j]]
-    return part
+def _loops() -> ModuleType:
+    """Return the compiled loops. numba is slow to start, and an edit needs only this file's plain functions."""
+    from polyspark.clustering import kmeans_loops
 
-
-@compiled
-def _starts(gram: Floats, draws: Doubles) -> Labels:
-    """Return each restart's first labels.
-
-    They are made in one call, as with few points threads would otherwise spend their time queueing for the GIL.
-    """
-    starts = np.zeros((len(draws), len(gram)), np.int64)
-    for restart in range(len(draws)):
-        _plus_plus(gram, draws[restart], starts[restart])
-    return starts
-
-
-@compiled
-def _plus_plus(gram: Floats, draws: Doubles, labels: Labels) -> None:
-    """Label each point by its nearest starting point. `draws` holds the random trials for each of those."""
-    n = len(gram)
-    norms = np.diag(gram).astype(np.float64)
-    first = int(draws[0, 0] * n)
-    nearest = np.maximum(norms + norms[first] - 2.0 * gram[first], 0.0)
-    for cluster in range(1, len(draws)):
-        cumulative = np.cumsum(nearest)
-        if cumulative[-1] == 0:  # every point is a copy of a chosen one
-            break
-        best, least = 0, np.inf
-        for draw in draws[cluster]:
-            candidate = min(np.searchsorted(cumulative, draw * cumulative[-1], side="right"), n - 1)
-            potential = 0.0  # the sum of squared distances, were the candidate chosen
-            for i in range(n):
-                potential += min(nearest[i], norms[i] + norms[candidate] - 2.0 * gram[candidate, i])
-            if potential < least:
-                best, least = candidate, potential
-        for i in range(n):
-            distance = max(norms[i] + norms[best] - 2.0 * gram[best, i], 0.0)
-            if distance < nearest[i]:
-                nearest[i], labels[i] = distance, cluster
-
-
-@compiled
-def _best_of(gram: Floats, starts: Labels, sums: Doubles | None, rounds: int) -> Labels:
-    """Run Lloyd's rounds from each start, and return the labels with the least inertia."""
-    best, least = starts[0], np.inf
-    for restart in range(len(starts)):
-        own_sums = _sums(gram, starts[restart]) if sums is None else sums[restart]
-        labels, inertia = _lloyd(gram, starts[restart], own_sums, rounds)
-        if inertia < least:
-            best, least = labels, inertia
-    return best
-
-
-@compiled
-def _lloyd(gram: Floats, labels: Labels, sums: Doubles, rounds: int) -> tuple[Labels, float]:
-    """Return the labels at convergence, and their inertia less a constant. `sums`, which is S, is kept up to date."""
-    for _ in range(rounds):
-        following = _reassign(labels, sums)
-        moved = False
-        for i in range(len(labels)):
-            if following[i] != labels[i]:
-                _move(gram[i], sums[labels[i]], sums[following[i]])
-                moved = True
-        if not moved:
-            break
-        labels = following
-    sizes, totals = _sizes_and_totals(labels, sums)
-    return labels, -np.sum(totals / np.maximum(sizes, 1))
-
-
-@compiled
-def _reassign(labels: Labels, sums: Doubles) -> Labels:
-    """Return each point's nearest cluster, except that a cluster's last point stays."""
-    sizes, totals = _sizes_and_totals(labels, sums)
-    least = np.full(len(labels), np.inf)
-    nearest = labels.copy()
-    for cluster in range(len(sums)):
-        if sizes[cluster]:
-            # The squared distance, less G[i,i], which is the same for every cluster.
-            offset = totals[cluster] / sizes[cluster] ** 2
-            slope = 2 / sizes[cluster]
-            row = sums[cluster]
-            for i in range(len(labels)):
-                distance = offset - slope * row[i]
-                nearest[i] = cluster if distance < least[i] else nearest[i]
-                least[i] = distance if distance < least[i] else least[i]
-    for i in range(len(labels)):
-        if nearest[i] != labels[i]:
-            if sizes[labels[i]] == 1:
-                nearest[i] = labels[i]
-            sizes[labels[i]] -= 1
-            sizes[nearest[i]] += 1
-    return nearest
-
-
-@compiled
-def _sizes_and_totals(labels: Labels, sums: Doubles) -> tuple[Doubles, Doubles]:
-    """Return each cluster's n and T."""
-    sizes, totals = np.zeros(len(sums)), np.zeros(len(sums))
-    for i in range(len(labels)):
-        sizes[labels[i]] += 1
-        totals[labels[i]] += sums[labels[i], i]
-    return sizes, totals
-
-
-@compiled
-def _sums(rows: Floats, labels: Labels) -> Doubles:
-    """Return the sum of each cluster's rows, which for the rows of G is S."""
-    sums = np.zeros((labels.max() + 1, rows.shape[1]))
-    for point in range(len(rows)):
-        total, row = sums[labels[point]], rows[point]
-        for i in range(len(row)):
-            total[i] += row[i]
-    return sums
-
-
-@compiled
-def _move(row: Floats, source: Doubles, target: Doubles) -> None:
-    """Move a point's row of G from one cluster's row of S to another's."""
-    for i in range(len(row)):
-        source[i] -= row[i]
-        target[i] += row[i]
+    return kmeans_loops

@@ -14,6 +14,8 @@ from polyspark.evaluation.figures import QUANTILES, sense_figures
 from polyspark.evaluation.gold.sets import GoldSets
 from polyspark.evaluation.results import Result, Scored
 from polyspark.evaluation.uses import GoldUses
+from polyspark.senses.keeping import corrections_of
+from polyspark.store.edits import in_force, read_log
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.job import Job
 from polyspark.store.records import EvaluationRecord, InductionRecord, SampleRecord
@@ -33,6 +35,7 @@ _METRICS = (
     _SWEEP
     | {"chance": _NUMBER, "k_choice": _TEXT, "coverage": _NUMBER, "baseline": _TEXT}
     | dict.fromkeys(Comparison._fields, _NUMBER)
+    | {"edits": pa.int64()}
 )
 _COMPARISONS = (
     _MODEL
@@ -70,6 +73,7 @@ class Evaluation:
         gold_classes = {name: classes for task in tasks for name, classes in task.gold_classes().items()}
         gold_k = next(map(len, gold_classes.values()), None)
 
+        edits = in_force(read_log(job.folder, self._induction))
         advance = job.progress("Evaluating", len(inventories), "models")
         classings, figures = [], []
         scored: list[tuple[str, Scored]] = []  # with the task's name
@@ -78,7 +82,8 @@ class Evaluation:
             uses = GoldUses(job, engine, self._sample, self._induction)
             for inventory in inventories:
                 model = Candidate(job, self._sample, self._induction, inventory, uses, shared)
-                classings.append(form_classes(job, model.lexicon, model.space(list(inventory.verbs)), gold_k))
+                space = model.space(list(inventory.verbs))
+                classings.append(form_classes(job, self._sample, model.lexicon, space, gold_k, edits))
                 figures.append({"model": inventory.model, "layer": inventory.layer} | sense_figures(model.lexicon))
                 for name, task in self._tasks.items():
                     scored += [(name, each) for each in task.score(model)]
@@ -87,7 +92,12 @@ class Evaluation:
         skipped = Skipped()
         for task in tasks:
             task.note_skipped(skipped)
-        metrics = [_row(name, each, result) for name, each in scored for result in each.results]
+        included = {each.model: len(corrections_of(each, edits)) for each in inventories}
+        metrics = [
+            _row(name, each, result) | {"edits": included[each.inventory.model]}
+            for name, each in scored
+            for result in each.results
+        ]
         sweep = [_row(name, each, result) for name, each in scored for result in each.sweep]
         return EvaluationRecord(
             classings=classings,
@@ -98,6 +108,7 @@ class Evaluation:
             sense_figures=self._write(figures, _FIGURES),
             gold_classes=gold_classes,
             skipped=skipped,
+            scored_edits=self._induction.edits,
         )
 
     def _comparisons(self, scored: Sequence[tuple[str, Scored]]) -> Iterator[_Row]:

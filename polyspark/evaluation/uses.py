@@ -15,6 +15,7 @@ from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.labelled import LabelledUse, LabelledUses
 from polyspark.evaluation.gold.senses import GOLD_CORPUS, SenseKey, TaggedCorpus
 from polyspark.languages.lemmas import normal_form
+from polyspark.models.base import DROPPED
 from polyspark.senses.lexicon import Lexicon
 from polyspark.senses.picking import Picker, PickTask, picker_of
 from polyspark.store.context_ids import ID_PREFIX
@@ -97,6 +98,7 @@ class GoldUses:
         [senses] = lexicon.read([lemma], ["context_ids"], 1)
         members = senses["context_ids"]
         labels = pc.list_parent_indices(members).take(pc.index_in(contexts["context_id"], pc.list_flatten(members)))
+        labels = labels.fill_null(DROPPED)  # these count as one more sense, so that dropping uses wins nothing
         tags = _gold_senses(gold, lemma, contexts)
         return contexts.append_column("gold", tags).append_column("sense", labels).filter(tags.is_valid())
 

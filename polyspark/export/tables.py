@@ -80,13 +80,17 @@ def _with_words_joined(table: pa.Table) -> pa.Table:
 
 
 def _by_sense(contexts: pa.Table, verb: VerbSenses | None) -> pa.Table:
-    """Return one verb's contexts with their `sense_id`, those of the commonest sense first."""
+    """Return one verb's contexts with their `sense_id`, those of the commonest sense first and the dropped last."""
     if verb is None:
         return contexts.append_column("sense_id", pa.nulls(len(contexts), pa.string()))
     members = verb.members(contexts["context_id"].to_numpy())
     table = contexts.take(members.rows).append_column("sense_id", verb.columns["sense_id"].take(members.senses))
     confidences = verb.confidences()
-    return table if confidences is None else table.append_column("confidence", confidences)
+    table = table if confidences is None else table.append_column("confidence", confidences)
+    if len(table) == len(contexts):
+        return table
+    dropped = contexts.filter(pc.invert(pc.is_in(contexts["context_id"], table["context_id"])))
+    return pa.concat_tables([table, dropped], promote_options="default")
 
 
 def _concordance(contexts: pa.Table, is_rated: bool) -> pa.Table:

@@ -17,6 +17,7 @@ from polyspark.config.settings import Config
 from polyspark.encoding.readers import Flags, Reader, TokenVectorReader
 from polyspark.errors import PolysparkError
 from polyspark.progress import Progress
+from polyspark.store.edits import Edit
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import EncoderUse, InductionRecord, SampleRecord, Shard
 from polyspark.store.shards import to_matrix
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from polyspark.encoding.checkpoint import Checkpoint
     from polyspark.engines.base import Engine
     from polyspark.store.job import Job
+
+DROPPED = -1  # in place of a sense, for a use that the user has declared to be noise
 
 
 class Needs(Enum):
@@ -45,20 +48,32 @@ class ClassEvidence(Enum):
     SUBSTITUTES = auto()  # the columns `words`, `weights` and `class_vector`; a sense can join several classes
 
 
+class Earlier(NamedTuple):
+    """A verb's last published senses, for a model that keeps them."""
+
+    senses: pa.Table  # their `context_ids`, and the model's `memory` if it stored one
+    numbers: list[int]
+    goes_on: bool  # what `goes_on_from` said, which matters only for senses without a memory
+
+
 class Verb(NamedTuple):
     """A target, as a model gets it for inducing."""
 
     lemma: str
     contexts: Shard
     features: pa.Table | None  # what the model's reader made of the contexts, in `context_id` order
-    earlier: pa.Table | None = None  # the `earlier_columns` of its published senses, if the model goes on from those
+    # Only for a model that keeps its senses:
+    earlier: Earlier | None = None
+    issued: int = 0  # the highest number that any of its senses has had
+    edits: Sequence[Edit] = ()  # those in force, the oldest first
 
 
 class Senses(NamedTuple):
     """The senses that a model has induced for one verb, the commonest first."""
 
     vectors: NDArray[np.float32]
-    labels: Labels | None = None  # the sense of each row of features, or else of each context; None for one sense
+    # The sense of each row of features, or else of each context, which may be `DROPPED`. None for one sense.
+    labels: Labels | None = None
     weights: NDArray[np.float64] | None = None  # the model's own, which sum to 1; None: the shares of the contexts
     columns: Mapping[str, pa.Array] = {}  # whatever else is stored for each sense; the same names for every verb
     encoded_with: EncoderUse | None = None  # if the model ran the encoder itself
@@ -105,7 +120,9 @@ class Model(ABC):
     class_evidence: ClassVar[ClassEvidence] = ClassEvidence.VECTORS
     choice_columns: ClassVar[tuple[str, ...]] = ("vector",)  # the stored columns that `choose` gets
     rates_picks: ClassVar[bool] = False  # whether it gives a confidence, and tells a use that fits no sense
-    earlier_columns: ClassVar[tuple[str, ...]] = ()  # what `induce` gets of the published senses; none: it starts anew
+    # Whether `induce` goes on from the published senses and applies edits. It then numbers the senses itself, in the
+    # columns `number` and `given_label`. The first rows of `problems` and `memory` are about the whole verb.
+    keeps_senses: ClassVar[bool] = False
 
     name: str
     config: Config
@@ -174,7 +191,7 @@ class Model(ABC):
     # How it induces
 
     def goes_on_from(self, published: InductionRecord, settings: Mapping[str, Any]) -> bool:
-        """Return whether `induce` is to get published senses although its `settings` are no longer theirs.
+        """Return whether to keep published senses that an earlier release stored without a `memory`.
 
         The argument `settings` holds the config that they were published with.
         """
@@ -183,6 +200,10 @@ class Model(ABC):
     @abstractmethod
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
         """Yield each verb's senses in order, or None for a verb that the model has no vector for."""
+
+    def lines_to_review(self, verb: Verb) -> list[int]:
+        """Return the ids of the contexts whose senses, if a user gave them, would teach the most; the best first."""
+        return []
 
     @property
     def word_vectors(self) -> str | None:

@@ -1,7 +1,6 @@
 """Runs the stages that are out of date, and then publishes them all at once."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -9,9 +8,8 @@ from polyspark import __version__
 from polyspark.config.settings import Config
 from polyspark.corpus.listing import list_files, select_files
 from polyspark.engines.choice import lazily, sampling_engine
-from polyspark.errors import PolysparkError, StoredFileError, without_credentials
+from polyspark.errors import StoredFileError, without_credentials
 from polyspark.evaluation.stage import Evaluation, evaluation_name
-from polyspark.io.whole_files import draft_name
 from polyspark.models.index.stage import build_index
 from polyspark.models.index.vocabulary import load_vocabulary
 from polyspark.models.table import with_sample_size
@@ -20,10 +18,10 @@ from polyspark.progress import Progress, silent
 from polyspark.run import Run
 from polyspark.senses.stage import Induction
 from polyspark.store.contents import Contents
-from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import FORMAT_VERSION, RunFolder
 from polyspark.store.job import Job
 from polyspark.store.lock import Writer, sole_writer
+from polyspark.store.publishing import publish_with_page
 from polyspark.store.records import MANIFEST, REPORT, Manifest, Stage
 from polyspark.store.repair import has_report, is_damaged, remove_damaged
 from polyspark.store.rescans import add_editions
@@ -120,24 +118,10 @@ def _publish(job: Job, writer: Writer, manifest: Manifest) -> Run:
         manifest.last_complete = before if "evaluate" in before.stages else before.last_complete
     run = Run(job.folder.location, manifest)
     if job.until == "evaluate" and (job.has_worked or not has_report(job.folder, manifest)):
-        _publish_with_report(run, writer)
+        from polyspark.report.page import render_report  # an idle run need not import it
+
+        publish_with_page(job.folder, writer, manifest, render_report(run).encode())
     else:
         writer.publish(manifest.model_dump_json().encode())
     job.finish(has_new_result=not unchanged)
     return run
-
-
-def _publish_with_report(run: Run, writer: Writer) -> None:
-    """The page is written first, so that a failure publishes nothing, but gets its name only after the manifest."""
-    from polyspark.report.page import render_report  # an idle run need not import it
-
-    page, draft = render_report(run).encode(), draft_name()
-    run.manifest.report = fingerprint(page)
-    run.folder.write(draft, page)
-    try:
-        writer.publish(run.manifest.model_dump_json().encode())
-        run.folder.move(draft, REPORT)
-    except BaseException:
-        with suppress(PolysparkError):
-            run.folder.delete(draft)
-        raise

@@ -1,6 +1,6 @@
 """Concordance lines: a context, shortened to what stands near its verb and the verb's particle."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import pyarrow as pa
 
@@ -16,12 +16,19 @@ class Line(TypedDict):
     right: list[str]
     corpus: str
     document: str
+    context_id: NotRequired[str]  # as text, which JavaScript does not round
 
 
-def lines_of(contexts: pa.RecordBatch) -> list[Line]:
+def lines_of(contexts: pa.RecordBatch | pa.Table) -> list[Line]:
     """Return a line for each of the contexts, which have the `LINE_COLUMNS`."""
     columns = [contexts[name].to_pylist() for name in LINE_COLUMNS]
     return list(map(_line, *columns))
+
+
+def lines_with_ids(contexts: pa.RecordBatch | pa.Table) -> list[Line]:
+    """Return the lines of some contexts, each with the id by which it can be moved."""
+    ids = contexts["context_id"].to_pylist()
+    return [{**line, "context_id": str(number)} for line, number in zip(lines_of(contexts), ids, strict=True)]
 
 
 def _line(

@@ -1,8 +1,9 @@
 """The data inside report.html: compressed parts, which the page unpacks only when they are looked at."""
 
 import json
-from base64 import b64encode
-from collections.abc import Iterator
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from isal import igzip
 from numpy.typing import NDArray
 
 from polyspark.report.profile import Detail, Profile, Profiler
-from polyspark.report.scores import metric_names
 from polyspark.report.summary import target_word, variant_name
 from polyspark.report.uses import Uses, read_uses
 from polyspark.run import Run
@@ -39,18 +39,52 @@ def shown_inventories(run: Run) -> list[Inventory]:
 def parts(run: Run, inventories: list[Inventory]) -> Iterator[tuple[str, str]]:
     """Yield each part's name and its gzipped JSON in base 64, which also keeps corpus text from the HTML parser."""
     for name, content in _contents(run, inventories):
-        text = json.dumps(content, ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
-        yield name, b64encode(igzip.compress(text.encode(), compresslevel=2, mtime=0)).decode()
+        yield name, _packed(content)
+
+
+def changed_parts(run: Run, earlier: Mapping[str, str], lemmas: Sequence[str]) -> dict[str, str]:
+    """Return the parts of a page that differ from the `earlier` ones, after edits of some verbs and of the classes."""
+    inventory = next(each for each in run.induction.inventories if each.bases)
+    names = _unpacked(earlier["index"])["models"]
+    number = names.index(variant_name(inventory.model, inventory.layer))
+    model = _ShownModel(Profiler(run, inventory, lemmas, _detail(run, inventory, len(names))))
+    overview, edited = _unpacked(earlier[f"model-{number}"]), set(lemmas)
+    permilles, changed = iter(overview["permilles"]), {}
+    for verb, lemma in enumerate(run.sample.verbs):
+        shares = list(islice(permilles, overview["senses"][verb]))
+        if lemma not in edited:
+            model.keep_verb(shares, overview["flagged"][verb])
+            continue
+        name = f"verbs-{verb // _VERBS_PER_PART}"
+        if name not in changed:
+            changed[name] = _unpacked(earlier[name])
+        changed[name][verb % _VERBS_PER_PART][number] = model.add_verb(*read_uses(run, [lemma]))
+    changed[f"model-{number}"] = model.overview()
+    return {name: _packed(content) for name, content in changed.items()}
+
+
+def _packed(content: object) -> str:
+    text = json.dumps(content, ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
+    return b64encode(igzip.compress(text.encode(), compresslevel=2, mtime=0)).decode()
+
+
+def _unpacked(part: str) -> Any:
+    return json.loads(igzip.decompress(b64decode(part)))
+
+
+def _detail(run: Run, first: Inventory, models: int) -> Detail:
+    """Return how much a page of so many models has room for, given the first one's inventory."""
+    return Detail(
+        lines=_LINES_PER_SENSE,
+        nearest=None if first.size <= _MOST_SENSES else _NEAREST_IN_A_LARGE_RUN,
+        lines_per_verb=max(1, _MOST_LINES // (len(run.sample.verbs) * models)),
+    )
 
 
 def _contents(run: Run, inventories: list[Inventory]) -> Iterator[tuple[str, object]]:
     """Yield the parts by name: the profiles of a few verbs each, then one for each model, and last the index."""
     lemmas = list(run.sample.verbs)
-    detail = Detail(
-        lines=_LINES_PER_SENSE,
-        nearest=None if inventories[0].size <= _MOST_SENSES else _NEAREST_IN_A_LARGE_RUN,
-        lines_per_verb=max(1, _MOST_LINES // (len(lemmas) * len(inventories))),
-    )
+    detail = _detail(run, inventories[0], len(inventories))
     models = [_ShownModel(Profiler(run, inventory, lemmas, detail)) for inventory in inventories]
     for number, start in enumerate(range(0, len(lemmas), _VERBS_PER_PART)):
         verbs = read_uses(run, lemmas[start : start + _VERBS_PER_PART])
@@ -75,10 +109,15 @@ class _ShownModel:
         is_known = uses.lemma in self._profiler.view.inventory.verbs
         profile = self._profiler.profile(uses) if is_known else None
         senses = profile["senses"] if profile else []
-        self._senses.append(len(senses))
-        self._flagged.append(sum(sense["mostly_form"] is not None for sense in senses))
-        self._permilles += [round(1000 * sense["share"]) for sense in senses]
+        flagged = sum(sense["mostly_form"] is not None for sense in senses)
+        self.keep_verb([round(1000 * sense["share"]) for sense in senses], flagged)
         return profile
+
+    def keep_verb(self, permilles: list[int], flagged: int) -> None:
+        """Take note of the next verb by its figures alone."""
+        self._senses.append(len(permilles))
+        self._flagged.append(flagged)
+        self._permilles += permilles
 
     def overview(self) -> dict[str, Any]:
         """Return the columns for the list of verbs, the classes and the map, once all verbs have been added."""
@@ -91,6 +130,7 @@ class _ShownModel:
             "permilles": self._permilles,
             "numbers": [number for lemma in view.inventory.verbs for number in view.inventory.numbers[lemma]],
             "classes": view.class_ids.tolist(),
+            "classLabels": view.classing.labels,
             "x": x,
             "y": y,
             "exact": view.classing.exact,
@@ -111,6 +151,8 @@ def _on_grid(places: NDArray[np.float32]) -> NDArray[np.int64]:
 
 def _index(run: Run, inventories: list[Inventory]) -> dict[str, Any]:
     """Return the part that the page unpacks first: the verbs, the models, the gold classes and the scores."""
+    from polyspark.report.scores import metric_names  # an edit has no time for the evaluation's imports
+
     metrics = run.metrics().select(["model", "layer", "task", "gold", "subset", "metric", "k_choice", "mean", "chance"])
     return {
         "word": target_word(run),

@@ -24,6 +24,7 @@ class Sense(Facts):
     """A sense's facts, with its class, its neighbours and what its contexts are like."""
 
     class_id: int | None
+    class_label: str | None
     forms: dict[str, int]
     corpora: dict[str, int]
     mostly_form: str | None
@@ -51,6 +52,7 @@ class Detail(NamedTuple):
     lines: int
     nearest: int | None = None  # None: all that are stored
     lines_per_verb: int | None = None  # its senses share these out, but each has one
+    with_ids: bool = False  # whether each line has its context's id
 
     def lines_for(self, share: float) -> int:
         """Return the most lines for a sense that has this share of its verb's contexts."""
@@ -92,16 +94,19 @@ class Profiler:
         members = stored.members(uses.ids)
 
         classes = self.view.classes_of(lemma)
+        class_labels = self.view.classing.labels if self.view.classing else {}
         nearest = self.view.nearest(lemma, self._detail.nearest)
         forms = uses.forms.tally(members)
         forms_of_verb = _total(forms)
         corpora = uses.corpora.tally(members)
-        lines = _first_lines(uses, members, [self._detail.lines_for(each["share"]) for each in facts])
+        most_lines = [self._detail.lines_for(each["share"]) for each in facts]
+        lines = _first_lines(uses, members, most_lines, with_ids=self._detail.with_ids)
         senses: list[Sense] = [
             {
                 **own,
                 "share": round(own["share"], 4),
                 "class_id": classes[sense],
+                "class_label": class_labels.get(classes[sense] or 0),
                 "forms": forms[sense],
                 "corpora": corpora[sense],
                 "mostly_form": mostly_form(forms[sense], forms_of_verb),
@@ -143,12 +148,12 @@ def mostly_form(of_sense: dict[str, int], of_verb: dict[str, int]) -> str | None
     return form if fills_the_sense and not fills_the_verb else None
 
 
-def _first_lines(uses: Uses, members: Members, most: list[int]) -> list[list[Line]]:
+def _first_lines(uses: Uses, members: Members, most: list[int], *, with_ids: bool) -> list[list[Line]]:
     """Return the lines of each sense's first contexts. Ids are hashes, so those are a random draw."""
     shown = np.minimum(members.sizes, most)
     starts = np.cumsum(members.sizes) - members.sizes
     rank_in_sense = np.arange(len(members.rows)) - starts[members.senses]
-    lines = iter(uses.lines(members.rows[rank_in_sense < shown[members.senses]]))
+    lines = iter(uses.lines(members.rows[rank_in_sense < shown[members.senses]], with_ids=with_ids))
     return [list(islice(lines, count)) for count in shown.tolist()]
 
 

@@ -139,6 +139,9 @@ def _score_table(run: Run, scores: _Scores, metrics: list[str], baselines: list[
     names = _names_of(task, run)
     headings = [*(names[metric] for metric in metrics), "coverage"]
     notes = [task.caption] if task.caption else []
+    for model, by_metric in scores.models.items():
+        if edits := by_metric[task.compared_metric].get("edits"):
+            notes.append(f"the scores of {model} include {edits:,} edit(s)")
     if scores.k_choice:
         headings.insert(0, "k")
     if baselines:

@@ -6,13 +6,14 @@ from itertools import islice
 from rich.text import Text
 
 from polyspark.report.lines import Line
-from polyspark.report.plain import plain
+from polyspark.report.plain import plain, printable
 from polyspark.report.profile import Profile, Sense
 from polyspark.report.summary import variant_name
 
 _MOST_VALUES = 6  # of the forms, and of the corpora
 _FULL_BAR = 20  # characters, for a share of 100%
 _LONGEST_SOURCE = 28
+_ID_WIDTH = 21
 _MARGINS = 4  # before a concordance line, and before its source
 _HALF_A_VERB = 4  # so that the verb's middle, and not its start, is in the middle of the line
 _NARROWEST = 100  # below this, aligned lines would lose too much of their sentences
@@ -56,6 +57,8 @@ def _sense_heading(sense: Sense) -> Text:
     facts = f" {sense['share']:.0%}, {sense['contexts']:,} {'context' if sense['contexts'] == 1 else 'contexts'}"
     if sense["class_id"]:
         facts += f", class {sense['class_id']}"
+    if sense["class_label"]:
+        facts += f" ({printable(sense['class_label'])})"
     bar = "=" * max(1, round(_FULL_BAR * sense["share"]))
     label = plain(f"{sense['label']} " if sense["label"] else "", "bold green")
     return Text.assemble(plain(sense["sense_id"], "bold"), " ", label, (bar, "cyan"), facts)
@@ -77,6 +80,7 @@ def _headed(heading: str, text: str, style: str = "") -> Text:
 
 def _concordance_row(line: Line, width: int, in_colour: bool) -> Text:
     """Return a context and its source. In a terminal that is wide enough, the verbs stand under one another."""
+    width -= _ID_WIDTH if "context_id" in line else 0
     left = _side(line["left"], in_colour)
     right = Text.assemble(_marked(line["word"], in_colour), _side(line["right"], in_colour))
     source = plain(f"{line['corpus']}, {line['document']}", "dim")
@@ -92,7 +96,7 @@ def _concordance_row(line: Line, width: int, in_colour: bool) -> Text:
             right_width = max(right_width, right.cell_len)
         left.align("right", max(left_width, left.cell_len))
         right.truncate(right_width, overflow="ellipsis", pad=True)
-    return Text.assemble("  ", left, right, "  ", source)
+    return Text.assemble("  ", f"{line['context_id']:>19}  " if "context_id" in line else "", left, right, "  ", source)
 
 
 def _side(pieces: list[str], in_colour: bool) -> Text:

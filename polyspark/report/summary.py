@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from polyspark.run import Run
+from polyspark.run.edits import APPLIED, UNDONE
 from polyspark.store.records import described_near_misses, with_nearest
 from polyspark.store.skipped import Skipped
 
@@ -62,6 +63,18 @@ def _induction_facts(run: Run) -> Iterator[HeadedLine]:
     for inventory in run.induction.inventories:
         senses_at_first_layer.setdefault(inventory.model, inventory.size)
     yield "Senses", ", ".join(f"{model} {senses:,}" for model, senses in senses_at_first_layer.items())
+
+
+def edits_note(run: Run) -> str:
+    """Return how many edits the result holds, how many it cannot, and whether the scores lag; or else nothing."""
+    states = [state for state in run.edits()["state"].to_pylist() if state != UNDONE]
+    applied = states.count(APPLIED)
+    parts = [f"{applied:,} edit(s) applied"] if states else []
+    if applied < len(states):
+        parts.append(f"{len(states) - applied:,} not applied or only in part, which `polyspark edit RUN log` explains")
+    if "evaluate" in run.manifest.stages and run.evaluation.scored_edits != run.induction.edits:
+        parts.append("scores, neighbours and the map are from before the latest edits, until `polyspark run`")
+    return "; ".join(parts)
 
 
 def _unscored_verbs(run: Run, most_words: int | None) -> Iterator[HeadedLine]:
@@ -133,9 +146,10 @@ def status_of(run: Run) -> dict[str, Any]:
     """Return what `polyspark status --json` prints."""
     manifest = run.manifest.model_dump(exclude={"index", "last_induction", "last_complete", "report", "encoder_names"})
     status = manifest["counters"] | manifest
-    status |= {"stages": list(manifest["stages"]), "encoders": [], "updates": [], "changes": []}
+    status |= {"stages": list(manifest["stages"]), "encoders": [], "updates": [], "changes": [], "edits": []}
     if "induce" in run.manifest.stages:
         status["encoders"] = [use.model_dump() for use in run.induction.encoded_with]
         status["updates"] = [update.model_dump(exclude={"changes"}) for update in run.induction.updates]
         status["changes"] = run.changes().to_pylist()
+        status["edits"] = run.edits().to_pylist()
     return status

@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 from polyspark.report.plain import plain
 from polyspark.report.scores import METRIC_NAMES, ScoreTable, score_tables
-from polyspark.report.summary import HeadedLine, facts, last_update
+from polyspark.report.summary import HeadedLine, edits_note, facts, last_update
 from polyspark.run import Run
 
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ def summary_blocks(run: Run) -> Iterator[RenderableType]:
         yield ""
     counters = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in run.manifest.counters)
     done = [("Stages done", ", ".join(run.manifest.stages)), ("Last command", counters)]
-    yield _headed_lines([*facts(run, _MOST_WORDS), *last_update(run, _MOST_CHANGES), *done])
+    note = edits_note(run) if "induce" in run.manifest.stages else ""
+    edits = [("Edits", note)] if note else []
+    yield _headed_lines([*facts(run, _MOST_WORDS), *edits, *last_update(run, _MOST_CHANGES), *done])
 
 
 def fact_blocks(run: Run, *first: HeadedLine) -> Iterator[RenderableType]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.report.lines import LINE_COLUMNS, Line, lines_of
+from polyspark.report.lines import LINE_COLUMNS, Line, lines_of, lines_with_ids
 from polyspark.run import Run
 from polyspark.senses.concordance import cut_texts
 from polyspark.senses.view import Members
@@ -44,9 +44,10 @@ class Uses:
         self.forms = Feature(_forms(self._contexts))
         self.corpora = Feature(self._contexts["corpus"])
 
-    def lines(self, rows: NDArray[np.intp]) -> list[Line]:
+    def lines(self, rows: NDArray[np.intp], *, with_ids: bool) -> list[Line]:
         """Return the concordance lines of some of the contexts."""
-        return lines_of(self._contexts.take(rows))
+        contexts = self._contexts.take(rows)
+        return lines_with_ids(contexts) if with_ids else lines_of(contexts)
 
 
 def read_uses(run: Run, lemmas: Sequence[str]) -> list[Uses]:

@@ -12,6 +12,7 @@ from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.errors import PolysparkError
 from polyspark.languages.base import ComplexVerb
 from polyspark.languages.lemmas import normal_form
+from polyspark.run.edits import edit_table
 from polyspark.run.notebook import run_as_html
 from polyspark.senses.spans import plain_list, plain_value
 from polyspark.senses.targets import find_target
@@ -27,7 +28,7 @@ from polyspark.store.records import (
     SampleRecord,
     Shard,
 )
-from polyspark.store.senses import CHANGES, Sense, read_senses
+from polyspark.store.senses import CHANGES, Sense, read_senses, with_class_labels
 from polyspark.store.shards import read_shards, to_matrix
 
 if TYPE_CHECKING:
@@ -100,17 +101,22 @@ class Run:
     def assignments(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
         """Return the sense of each sampled context, and the `confidence` in it if the model gives one."""
         inventory = self.inventory(model, layer)
-        senses = self._senses(inventory, lemma, ["context_ids", "confidences"]).combine_chunks()
+        senses = self._senses(inventory, lemma, ["context_ids", "confidences", "dropped_ids"]).combine_chunks()
         table = senses.select(["lemma", "sense_id"]).take(pc.list_parent_indices(senses["context_ids"]))
         table = table.add_column(1, "context_id", pc.list_flatten(senses["context_ids"]))
         is_rated = "confidences" in senses.column_names
         confidence = pc.list_flatten(senses["confidences"]) if is_rated else pa.nulls(len(table))
         table = table.append_column("confidence", confidence.cast(pa.float64()))
+        if "dropped_ids" in senses.column_names:  # they have no sense
+            lemmas = senses["lemma"].take(pc.list_parent_indices(senses["dropped_ids"]))
+            dropped = pa.table({"lemma": lemmas, "context_id": pc.list_flatten(senses["dropped_ids"])})
+            table = pa.concat_tables([table, dropped], promote_options="default")
         return table.sort_by([("lemma", "ascending"), ("context_id", "ascending")])
 
     def classes(self, model: str | None = None, layer: int | None = None, lemma: str | None = None) -> pa.Table:
-        """Return a row for each class that a sense is in; class 1 is the largest."""
-        table = self.folder.read_table(self.classing(model, layer).file)
+        """Return a row for each class that a sense is in; class 1 was the largest when they were first formed."""
+        classing = self.classing(model, layer)
+        table = with_class_labels(self.folder.read_table(classing.file), classing)
         return table.filter(pc.is_in(table["lemma"], pa.array(self._lemmas(lemma))))
 
     def nearest(self, sense_id: str, n: int = 10, model: str | None = None, layer: int | None = None) -> pa.Table:
@@ -126,6 +132,10 @@ class Run:
             raise PolysparkError(f"{self.folder.location}: has had {len(updates)} update(s), counted from 0")
         table = self.folder.read_table(updates[update].changes)
         return table if lemma is None else table.filter(pc.field("lemma") == normal_form(lemma))
+
+    def edits(self) -> pa.Table:
+        """Return the log of edits, with each one's `state` in this result."""
+        return edit_table(self)
 
     def complete(self) -> "Run":
         """Return this run or, between `polyspark sample` and `evaluate`, the last result that had all stages."""

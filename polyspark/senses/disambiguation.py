@@ -68,7 +68,9 @@ class Disambiguator:
         present = sorted({row["lemma"] for row in rows})
         tables = read_senses(self._folder, self._inventory, present, ["share", "label"])
         senses = {sense["sense_id"]: sense for table in tables for sense in table.to_pylist()}
-        return [Sense(**senses[tag["sense_id"]] | tag) for tag in self._picker.tags(uses, cpu_count()).to_pylist()]
+        tags = self._picker.tags(uses, cpu_count()).to_pylist()
+        dropped = [{"lemma": row["lemma"], "share": 0.0} for row in rows]
+        return [Sense(**senses.get(tag["sense_id"], none) | tag) for tag, none in zip(tags, dropped, strict=True)]
 
     def _use(self, text: str, start: int, end: int, lemma: str | None) -> dict[str, Any]:
         """Return a span as a row of a table of uses, with its accents composed as a corpus's are."""

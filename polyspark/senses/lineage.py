@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from polyspark.clustering.overlap import match_clusters
 from polyspark.store.contents import Contents
 from polyspark.store.fingerprint import fingerprint
 from polyspark.store.folder import RunFolder, to_parquet, unique_name
@@ -18,7 +19,6 @@ from polyspark.store.records import InductionRecord, Inventory, Lineage, Lineage
 from polyspark.store.senses import CHANGES, sense_id
 from polyspark.store.shards import read_shards, to_matrix
 
-_LEAST_OVERLAP = 0.5  # Dice's, of two senses' contexts
 _LEAST_SHIFT = 0.01 - 1e-9
 _VERBS_AT_ONCE = 256
 
@@ -46,14 +46,7 @@ def match_senses(old: Members, new: Members) -> dict[int, int]:
     if new.vector_keys and sorted(set(old.vector_keys)) == sorted(new.vector_keys):  # only the contexts have moved
         return {row: old.vector_keys.index(key) for row, key in enumerate(new.vector_keys)}
     _, in_old, in_new = np.intersect1d(old.contexts, new.contexts, assume_unique=True, return_indices=True)
-    shared = np.zeros((len(new.shares), len(old.shares)))
-    np.add.at(shared, (new.senses[in_new], old.senses[in_old]), 1)
-    overlap = 2 * shared / np.maximum(shared.sum(axis=0) + shared.sum(axis=1, keepdims=True), 1)
-    matches: dict[int, int] = {}
-    for row, column in sorted(np.argwhere(overlap >= _LEAST_OVERLAP).tolist(), key=lambda pair: -overlap[*pair]):
-        if row not in matches and column not in matches.values():
-            matches[row] = column
-    return matches
+    return match_clusters(old.senses[in_old].tolist(), new.senses[in_new].tolist())
 
 
 def number_senses(
@@ -64,7 +57,7 @@ def number_senses(
     `published` names the induction that these senses go on from, and `key` is the new induction's.
     """
     folder, before = contents.folder, contents.read(published, InductionRecord)
-    lineages = _read_lineages(contents, before) if published else Lineages({})
+    lineages = read_lineages(contents, before) if published else Lineages({})
     published_verbs = {_variant(inventory): inventory.verbs for inventory in (before.inventories if before else [])}
     if before and before.key == key:
         _adopt_remade_senses(lineages, before.inventories, inventories)
@@ -86,11 +79,27 @@ def number_senses(
     return name, [*before.updates, Update(made=made, changes=folder.write_table("changes", table), **kinds)]
 
 
+def number_edited_senses(folder: RunFolder, lineages: Lineages, inventory: Inventory, lemmas: list[str]) -> str:
+    """Fill in the numbers of the verbs that edits have changed, and return the name of the new lineages."""
+    known = lineages.root[_variant(inventory)]
+    for start in range(0, len(lemmas), _VERBS_AT_ONCE):
+        _follow_verbs(folder, inventory, known, (), lemmas[start : start + _VERBS_AT_ONCE])
+    inventory.numbers = {lemma: known[lemma].numbers for lemma in inventory.verbs}
+    name = unique_name("lineages", ".json")
+    folder.write_record(name, lineages)
+    return name
+
+
+def lineages_of(lineages: Lineages, model: str, layer: int | None, pos: str) -> dict[str, Lineage]:
+    """Return the lineages of one model's verbs."""
+    return lineages.root.get(_variant(Inventory(model=model, layer=layer, pos=pos, verbs={})), {})
+
+
 def _variant(inventory: Inventory) -> str:
     return f"{inventory.model} {inventory.layer} {inventory.pos}"
 
 
-def _read_lineages(contents: Contents, before: InductionRecord | None) -> Lineages:
+def read_lineages(contents: Contents, before: InductionRecord | None) -> Lineages:
     """Return the published lineages, naming only files that are there. Either of two records can give the ids."""
     stored = contents.read(before.lineages, Lineages) if before else None
     if stored is None:
@@ -162,9 +171,13 @@ def _follow_verbs(
 
     file_of_copies = folder.write_table("lineages", *new.values()) if new else ""
     for row_group, (lemma, members) in enumerate(new.items()):
-        matches = match_senses(Members.of(old[lemma]), Members.of(members)) if lemma in old else {}
         copy = Shard(file_of_copies, row_group, len(members))
-        known[lemma] = _continued(earlier.get(lemma), new_shards[lemma], copy, matches)
+        if "number" in members.column_names:  # the model keeps its senses, and has numbered them itself
+            numbers, issued = members["number"].to_pylist(), earlier[lemma].issued if lemma in earlier else 0
+            known[lemma] = Lineage(new_shards[lemma], numbers, max(issued, *numbers), copy)
+        else:
+            matches = match_senses(Members.of(old[lemma]), Members.of(members)) if lemma in old else {}
+            known[lemma] = _continued(earlier.get(lemma), new_shards[lemma], copy, matches)
 
     if not published:  # a model that is new to the run has no changes
         return []
@@ -186,9 +199,9 @@ def _continued(earlier: Lineage | None, shard: Shard, members: Shard, matches: d
 
 
 def _read_members(folder: RunFolder, shards: dict[str, Shard]) -> dict[str, pa.Table]:
-    """Return each verb's `share`, `context_ids` and `vector_key`, from its senses or from the copy of those columns."""
+    """Return what each verb's next senses go on from, out of its senses or out of the copy of those columns."""
     members = {}
-    tables = read_shards(folder, shards.values(), ["share", "context_ids", "vector", "vector_key"])
+    tables = read_shards(folder, shards.values(), ["share", "context_ids", "vector", "vector_key", "number", "memory"])
     for lemma, table in zip(shards, tables, strict=True):
         if "vector" in table.column_names:
             keys = [fingerprint(vector.tobytes()) for vector in to_matrix(table["vector"])]

@@ -11,11 +11,10 @@ import pyarrow as pa
 
 from polyspark.clustering.kmeans import Labels
 from polyspark.config.settings import Config
-from polyspark.encoding.checkpoint import Checkpoint, find_checkpoint
-from polyspark.errors import PolysparkError
 from polyspark.languages.tagsets import WordClasses
-from polyspark.models.base import Model, Needs, Picks, StoredVerb
+from polyspark.models.base import DROPPED, Model, Needs, Picks, StoredVerb
 from polyspark.models.table import model_named, needs_encoder
+from polyspark.senses.encoders import checkpoint_known_as
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import EncoderUse, InductionRecord, Inventory, SampleRecord, Shard
 from polyspark.store.senses import sense_id
@@ -80,15 +79,15 @@ class Picker:
         return picks
 
     def tags(self, uses: pa.Table, threads: int) -> pa.Table:
-        """Return each use's `sense_id`, and its `confidence` and whether it is `novel`, which may be null."""
+        """Return each use's `sense_id`, and its `confidence` and whether it is `novel`. Each may be null."""
         rows, confidence, novel = self.pick(uses, threads)
         numbers, lemmas = self.inventory.numbers, uses["lemma"].to_pylist()
-        ids = [sense_id(lemma, numbers[lemma][row]) for lemma, row in zip(lemmas, rows, strict=True)]
+        pairs = zip(lemmas, rows, strict=True)
+        ids = [None if row == DROPPED else sense_id(lemma, numbers[lemma][row]) for lemma, row in pairs]
         nulls = [None] * len(uses)
         # Further digits would only tell of the arithmetic.
-        return pa.table(
-            [ids, nulls if confidence is None else confidence.round(3), nulls if novel is None else novel], schema=TAGS
-        )
+        rounded = nulls if confidence is None else pa.array(confidence.round(3), mask=rows == DROPPED)
+        return pa.table([ids, rounded, nulls if novel is None else novel & (rows != DROPPED)], schema=TAGS)
 
 
 @dataclass(frozen=True)
@@ -118,15 +117,8 @@ def picker_of(config: Config, sample: SampleRecord, induction: InductionRecord, 
     if induction.index and model.needs is Needs.INDEX:
         model = replace(model, index=folder.require_record(induction.index, IndexRecord))
     if induction.encoder and needs_encoder(model):
-        model = replace(model, checkpoint=_checkpoint_known_as(induction.encoder, config))
+        model = replace(model, checkpoint=checkpoint_known_as(induction.encoder, config))
     return Picker(folder, inventory, contexts, model)
-
-
-def _checkpoint_known_as(identity: str, config: Config) -> Checkpoint:
-    checkpoint = find_checkpoint(config, revision=identity.partition("@")[2])
-    if checkpoint.identity != identity:
-        raise PolysparkError(f"encoder.model: {checkpoint.model} is no longer the encoder that made this run's senses")
-    return checkpoint
 
 
 @lru_cache(maxsize=2048)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from polyspark.store.folder import RunFolder
 from polyspark.store.layouts import Layout
 from polyspark.store.records import Classing, Inventory
-from polyspark.store.senses import sense_id
+from polyspark.store.senses import sense_id, with_class_labels
 from polyspark.store.shards import read_shards
 
 
@@ -104,7 +104,9 @@ class SenseView:
         columns = ["class_id", "lemma", "sense_id"]
         if self._classes_can_overlap():
             columns.append("membership")
-        return self._folder.read_table(self._required_classing().file, columns)
+        classing = self._required_classing()
+        table = self._folder.read_table(classing.file, columns)
+        return with_class_labels(table, classing) if classing.labels else table
 
     @cached_property
     def class_ids(self) -> NDArray[np.int64]:

@@ -1,5 +1,6 @@
 """What a worker does to turn a group of verbs into stored senses, whatever the model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,18 +9,51 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from polyspark.clustering.kmeans import Labels
-from polyspark.models.base import Model, Senses, Verb
-from polyspark.store.records import EncoderUse, Shard
-from polyspark.store.shards import Shelf, read_ids, read_shards, to_column
+from polyspark.models.base import DROPPED, Earlier, Model, Senses, Verb
+from polyspark.store.edits import Edit
+from polyspark.store.fingerprint import fingerprint
+from polyspark.store.folder import RunFolder
+from polyspark.store.records import EncoderUse, Lineage, SampleRecord, Shard
+from polyspark.store.shards import Shelf, in_first_row, read_ids, read_shards, to_column
+
+CONTEXTS_PER_TASK = 50_000
+_VERSION = 2
+_EARLIER_COLUMNS = ["context_ids", "memory", "lemmas"]
 
 
 class VerbInput(NamedTuple):
-    """Where one verb's contexts and features are stored."""
+    """What one verb's senses are made from."""
 
-    key: str  # of both; the senses are filed under it
+    key: str  # of all the rest; the senses are filed under it
     contexts: Shard
     features: Shard | None
-    earlier: Shard | None = None  # the published senses, if the model goes on from them
+    # Only for a model that keeps its senses:
+    lineage: Lineage | None = None
+    goes_on: bool = False  # see `Earlier`
+    edits: Sequence[Edit] = ()
+
+
+def shelf_of(model: Model, sample: SampleRecord) -> Shelf:
+    """Return the shelf for a model's senses, whose name changes with its settings."""
+    key = fingerprint(_VERSION, model.settings(), model.training_key(sample), model.encoder_identity())
+    return Shelf(model.folder, f"senses/{model.name}-{key}")
+
+
+def read_verbs(folder: RunFolder, inputs: dict[str, VerbInput]) -> list[Verb]:
+    """Return some verbs as a model gets them."""
+    shards = {lemma: verb.features for lemma, verb in inputs.items() if verb.features}
+    features = dict(zip(shards, read_shards(folder, shards.values()), strict=True))
+    lineages = {lemma: verb.lineage for lemma, verb in inputs.items() if verb.lineage and verb.lineage.numbers}
+    tables = read_shards(folder, [each.members or each.shard for each in lineages.values()], _EARLIER_COLUMNS)
+    earlier = {
+        lemma: Earlier(table, lineage.numbers, inputs[lemma].goes_on)
+        for (lemma, lineage), table in zip(lineages.items(), tables, strict=True)
+    }
+    issued = {lemma: verb.lineage.issued for lemma, verb in inputs.items() if verb.lineage}
+    return [
+        Verb(lemma, verb.contexts, features.get(lemma), earlier.get(lemma), issued.get(lemma, 0), verb.edits)
+        for lemma, verb in inputs.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -36,15 +70,18 @@ class InduceTask:
 
     def run(self) -> EncoderUse | None:
         """Store the verbs' senses, and return how the encoder ran, if the model ran one."""
+        self.shelf.folder.check_from_worker()
+        tables, encoded_with = self.induce()
+        if encoded_with:
+            self.shelf.note_encoder(encoded_with)
+        self.shelf.put(tables)
+        return encoded_with
+
+    def induce(self) -> tuple[dict[str, pa.Table], EncoderUse | None]:
+        """Return each verb's senses under its key, and how the encoder ran. Nothing is written."""
         folder = self.shelf.folder
-        folder.check_from_worker()
-        shards = {lemma: verb.features for lemma, verb in self.verbs.items() if verb.features}
-        stored = dict(zip(shards, read_shards(folder, shards.values()), strict=True))
-        shards = {lemma: verb.earlier for lemma, verb in self.verbs.items() if verb.earlier}
-        earlier = dict(zip(shards, read_shards(folder, shards.values(), list(self.model.earlier_columns)), strict=True))
-        verbs = [
-            Verb(lemma, verb.contexts, stored.get(lemma), earlier.get(lemma)) for lemma, verb in self.verbs.items()
-        ]
+        verbs = read_verbs(folder, self.verbs)
+        stored = {verb.lemma: verb.features for verb in verbs if verb.features is not None}
         induced = list(self.model.induce(verbs, self.threads))
 
         like = next(filter(None, induced), Senses(np.empty((0, 1), np.float32)))  # one file has one schema
@@ -63,17 +100,17 @@ class InduceTask:
             if self.model.rates_picks:
                 by_sense = [confidences[labels == sense] for sense in range(len(table))]
                 table = table.append_column("confidences", pa.array(by_sense, pa.list_(pa.float32())))
+            if self.model.keeps_senses:
+                dropped = in_first_row(ids[labels == DROPPED], pa.list_(pa.int64()), len(table))
+                table = table.append_column("dropped_ids", dropped)
             tables[verb.key] = table
-        if like.encoded_with:
-            self.shelf.note_encoder(like.encoded_with)
-        self.shelf.put(tables)
-        return like.encoded_with
+        return tables, like.encoded_with
 
 
 def _senses_table(lemma: str, senses: Senses, ids: NDArray[np.int64], labels: Labels) -> pa.Table:
     """Return a verb's senses as they are stored, given the id and the sense of each of its contexts."""
     members = [ids[labels == sense] for sense in range(len(senses.vectors))]
-    shares = [len(contexts) / len(ids) for contexts in members]
+    shares = [len(contexts) / np.count_nonzero(labels != DROPPED) for contexts in members]
     return pa.table(
         {
             "lemma": pa.array([lemma] * len(members), pa.string()),

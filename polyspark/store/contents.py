@@ -45,7 +45,8 @@ _KINDS: dict[str, Any] = {
     rf"{_TRAINING}/reach": Reach,
 }
 _FOLDERS = (
-    rf"changes|classes|contexts|layouts|lineages|listings|metadata|metrics|stages|unfinished|index(?:/tokens-\d+)?"
+    rf"changes|classes|contexts|edits|layouts|lineages|listings|metadata|metrics|stages|unfinished"
+    rf"|index(?:/tokens-\d+)?"
     rf"|skipgram/labels|{_TRAINING}(?:/rules)?|scans/{_HASH}(?:/{_HASH}|/merged)?|{_SHELF}(?:/encoders)?"
 )
 _FOLDERS_OF_MARKERS = ("scans/", "vectors/", "senses/", "index/", "skipgram/")

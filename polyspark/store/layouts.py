@@ -30,6 +30,17 @@ def write_layout(
     return folder.write_table("layouts", *groups)
 
 
+def carry_layout(
+    folder: RunFolder, file: str, inventory: Inventory, old_ids: list[str], new_ids: list[str], origins: dict[str, str]
+) -> str:
+    """Store a layout again for an inventory whose senses have changed. A new sense takes the row of its origin."""
+    old_rows, new_rows = ({sense: row for row, sense in enumerate(ids)} for ids in (old_ids, new_ids))
+    table = folder.read_table(file).take([old_rows[origins.get(sense, sense)] for sense in new_ids])
+    moved_to = np.array([*(new_rows.get(sense, -1) for sense in old_ids), -1], np.int32)  # the last keeps -1 as it is
+    neighbours = moved_to[to_matrix(table["neighbours"]).astype(np.intp)]
+    return write_layout(folder, inventory, to_matrix(table["place"]), neighbours, to_matrix(table["cosines"]))
+
+
 def _verb_starts(inventory: Inventory) -> NDArray[np.int64]:
     """Return the row of each verb's first sense, and then the number of rows."""
     return np.cumsum([0, *(shard.rows for shard in inventory.verbs.values())])

@@ -113,6 +113,10 @@ class Inventory(BaseModel):
     verbs: dict[str, Shard]
     numbers: dict[str, list[int]] = {}  # of each verb's senses, row by row: 3 stands for the id `verb#3`
     words: str | None = None  # a skip-gram model's vectors for its whole vocabulary
+    # Only for a model that keeps its senses:
+    bases: dict[str, str] = {}  # a fingerprint of each verb's sample, settings and edits
+    labels: dict[str, str] = {}  # those that the user has given, by the sense's id
+    problems: dict[str, str] = {}  # why an edit does not apply, or only in part, by its id
 
     @property
     def size(self) -> int:
@@ -164,6 +168,9 @@ class InductionRecord(BaseModel):
     notes: Skipped  # handled by a rule, not left out
     encoded_with: list[EncoderUse] = []
     records: list[str] = []  # those inside the shelves and trainings that the senses rest on
+    encoder_depth: int | None = None
+    edits: list[str] = []  # the ids of those in force
+    edit_log: str | None = None  # a copy of the log, which outlives the loss of that
 
     @model_validator(mode="before")
     @classmethod
@@ -186,7 +193,18 @@ class InductionRecord(BaseModel):
         yield from (inventory.words for inventory in self.inventories)
         yield from (f"{training}/{TRAINED}" for training in self.trainings.values())
         yield from (update.changes for update in self.updates)
-        yield from [self.index, self.lineages, *self.records]
+        yield from [self.index, self.lineages, self.edit_log, *self.records]
+
+
+class Forming(BaseModel):
+    """How the classes of a model that keeps its senses came about, so that later updates can keep them."""
+
+    file: str  # the classes without the user's edits
+    numbering: str  # the same for as long as the classes' ids are
+    asked: str  # a fingerprint of the settings for classes
+    basis: str  # and of all else whose change forms them afresh
+    verbs: int  # that they were formed from
+    issued: int  # the highest id ever given
 
 
 class Classing(BaseModel):
@@ -197,6 +215,9 @@ class Classing(BaseModel):
     file: str
     layout: str  # each sense's neighbours and its place on the map
     exact: bool  # whether the neighbours come from comparing all pairs
+    forming: Forming | None = None
+    labels: dict[int, str] = {}  # those that the user has given, by the class's id
+    problems: dict[str, str] = {}  # why an edit does not apply, by its id
 
 
 class Coverage(BaseModel):
@@ -219,11 +240,12 @@ class EvaluationRecord(BaseModel):
     sense_figures: str
     gold_classes: dict[str, dict[str, list[str]]]  # the verbs, by gold set and class
     skipped: Skipped
+    scored_edits: list[str] = []  # the ids of those that were in force when the scores were computed
 
     def needs(self) -> Needs:
         """Yield the files and shards that this record names."""
         for classing in self.classings:
-            yield from [classing.file, classing.layout]
+            yield from [classing.file, classing.layout, classing.forming.file if classing.forming else None]
         yield from [self.metrics, self.sweep, self.comparisons, self.sense_figures]
 
     def classing_of(self, inventory: Inventory) -> Classing | None:

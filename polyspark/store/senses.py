@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from polyspark.store.folder import RunFolder
-from polyspark.store.records import Inventory
+from polyspark.store.records import Classing, Inventory
 from polyspark.store.shards import read_shards
 
 CHANGES = pa.schema(
@@ -20,7 +20,7 @@ class Sense(NamedTuple):
     """The sense that a use was given."""
 
     lemma: str
-    sense_id: str
+    sense_id: str | None  # None for a use like those of a sense that was dropped
     share: float
     label: str | None = None
     confidence: float | None = None  # None for a model that gives none
@@ -30,6 +30,18 @@ class Sense(NamedTuple):
 def sense_id(lemma: str, number: int) -> str:
     """Return the id by which users know a sense, such as `grill#2`."""
     return f"{lemma}#{number}"
+
+
+def parts_of_id(sense: str) -> tuple[str, int]:
+    """Return the lemma and the number in a sense's id."""
+    lemma, _, number = sense.rpartition("#")
+    return lemma, int(number)
+
+
+def with_class_labels(memberships: pa.Table, classing: Classing) -> pa.Table:
+    """Return a table of classes with each one's `class_label`, which is null unless the user has given one."""
+    labels = [classing.labels.get(number) for number in memberships["class_id"].to_pylist()]
+    return memberships.append_column("class_label", pa.array(labels, pa.string()))
 
 
 def read_senses(

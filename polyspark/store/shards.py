@@ -40,9 +40,12 @@ class Shelf:
 
         The marker that names them is written last, so an interrupted task adds nothing to the stock.
         """
+        self.folder.write_record(unique_name(self.name, ".json"), ShelfMarker(self.write(tables)))
+
+    def write(self, tables: Mapping[str, pa.Table]) -> dict[str, Shard]:
+        """Store the tables in one file, without adding them to the stock, and return their shards."""
         file = self.folder.write_table(self.name, *tables.values())
-        shards = {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
-        self.folder.write_record(unique_name(self.name, ".json"), ShelfMarker(shards))
+        return {key: Shard(file, group, len(table)) for group, (key, table) in enumerate(tables.items())}
 
     def clear(self) -> None:
         """Forget all that is on the shelf. The files stay, as a published record may name them."""
@@ -88,6 +91,11 @@ def to_column(vectors: NDArray[np.floating]) -> pa.FixedSizeListArray:
     """Return a matrix as a column with a float32 vector in each row."""
     values = pa.array(vectors.astype(np.float32, copy=False).ravel())
     return pa.FixedSizeListArray.from_arrays(values, vectors.shape[1])
+
+
+def in_first_row(value: object, kind: pa.DataType, rows: int) -> pa.Array:
+    """Return a column of a shard that holds one value about the whole target."""
+    return pa.array([value, *[None] * (rows - 1)][:rows], kind)
 
 
 def to_matrix(column: pa.ChunkedArray) -> NDArray[np.float32]:

@@ -26,14 +26,14 @@ def spread_for(metric: Metric, points: Floats) -> float:
 def find_senses(points: Floats, spread: float, settings: AdaptiveSettings, most: int) -> tuple[Labels, Rule]:
     """Return each point's sense, the commonest first, and the rule that gives exactly those."""
     linked = points[:_MOST_LINKED]  # they are in the order of their ids, which is random
-    cosines, least = cosines_of(linked), _least_contexts(len(linked), settings)
+    cosines, least = cosines_of(linked), least_contexts(len(linked), settings)
     if settings.distance is None:
         groups = chosen_cut(cosines, Limits(least, spread))
     else:
         groups = cut_at(cosines, settings.distance, least)
     centres = means(linked, groups)[:most]
     # A group can lose members to a nearer centre, and so become too small.
-    least = _least_contexts(len(points), settings)
+    least = least_contexts(len(points), settings)
     while True:
         labels = Rule.of_centres(centres, spread).senses_of(points)
         sizes = np.bincount(labels, minlength=len(centres))
@@ -43,6 +43,6 @@ def find_senses(points: Floats, spread: float, settings: AdaptiveSettings, most:
         centres = np.delete(centres, sizes.argmin(), axis=0)
 
 
-def _least_contexts(contexts: int, settings: AdaptiveSettings) -> int:
+def least_contexts(contexts: int, settings: AdaptiveSettings) -> int:
     """Return how many of so many contexts a sense must have."""
     return max(settings.least_contexts, least_size(contexts), math.ceil(settings.least_share * contexts))

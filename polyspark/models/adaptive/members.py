@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from polyspark.clustering.gram import Floats
-from polyspark.clustering.kmeans import Labels, by_size
+from polyspark.clustering.kmeans import Labels
 from polyspark.models.adaptive.inducing import spread_for
 from polyspark.models.adaptive.metric import Metric
 from polyspark.models.adaptive.reading import WindowReader
@@ -25,20 +24,6 @@ def senses_by_members(members: pa.ChunkedArray, ids: NDArray[np.int64]) -> Label
     """Return the sense whose members hold each of the contexts, or -1."""
     places = pc.index_in(pa.array(ids), pc.list_flatten(members))
     return pc.list_parent_indices(members.combine_chunks()).take(places).fill_null(-1).to_numpy().copy()
-
-
-def continue_senses(
-    earlier: pa.Table, ids: NDArray[np.int64], points: Floats, spread: float
-) -> tuple[Labels, Rule] | None:
-    """Return the senses in which earlier members stay and new contexts join the nearest; None if no member is left."""
-    labels = senses_by_members(earlier["context_ids"], ids)
-    stays = labels >= 0
-    if not stays.any():
-        return None
-    labels[stays] = by_size(labels[stays])
-    labels[~stays] = Rule.of_members(points[stays], labels[stays], spread).senses_of(points[~stays])
-    labels = by_size(labels)
-    return labels, Rule.of_members(points, labels, spread)
 
 
 @lru_cache(maxsize=2048)

@@ -4,28 +4,23 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 from typing_extensions import override
 
-from polyspark.clustering.gram import Floats
-from polyspark.clustering.kmeans import Labels, means
-from polyspark.compute.threads import map_threads
 from polyspark.encoding.readers import Flags
-from polyspark.models.adaptive.inducing import find_senses, spread_for
-from polyspark.models.adaptive.members import continue_senses, rule_from_members
+from polyspark.models.adaptive.inducer import Inducer
+from polyspark.models.adaptive.members import rule_from_members
 from polyspark.models.adaptive.metric import Metric, find_metric
-from polyspark.models.adaptive.naming import NEIGHBOUR_COLUMNS, Names, label_senses, name_senses
 from polyspark.models.adaptive.reading import WindowReader
 from polyspark.models.adaptive.rule import RULE_COLUMNS, Rule
-from polyspark.models.adaptive.thesaurus import Relatives, thesaurus_of
 from polyspark.models.base import ClassEvidence, Model, Needs, Picks, Senses, StoredVerb, Trained, Verb
 from polyspark.progress import Progress
+from polyspark.store.fingerprint import fingerprint
 from polyspark.store.records import InductionRecord
-from polyspark.store.shards import read_shards, to_column, to_matrix
+from polyspark.store.shards import to_matrix
 from polyspark.store.skipped import Skipped
 
-_VERSION = 1
+_VERSION = 2
 _FIRST_READER = "substitutes"  # the name of the features in a run of the first release
 
 
@@ -37,7 +32,7 @@ class Adaptive(Model):
     class_evidence = ClassEvidence.SUBSTITUTES
     choice_columns = (*RULE_COLUMNS, "metric")
     rates_picks = True
-    earlier_columns = ("context_ids", "inherited")
+    keeps_senses = True
 
     @property
     def metric(self) -> Metric:
@@ -53,7 +48,11 @@ class Adaptive(Model):
 
     @override
     def settings(self) -> object:
-        return _VERSION, self.config.adaptive.model_dump(exclude={"weights"}), self.config.senses.most
+        return _VERSION, self._granularity
+
+    @property
+    def _granularity(self) -> object:
+        return self.config.adaptive.model_dump(exclude={"weights"}), self.config.senses.most
 
     @override
     def encoder_identity(self) -> object:
@@ -72,60 +71,30 @@ class Adaptive(Model):
     def goes_on_from(self, published: InductionRecord, settings: Mapping[str, Any]) -> bool:
         """The first release's senses are kept, unless the user has changed what they were made with."""
         assert self.checkpoint is not None
-        is_first_release = _FIRST_READER in published.features and published.encoder == self.checkpoint.identity
         asked, earlier = self.config.adaptive.model_dump(exclude_unset=True), settings.get("adaptive", {})
         is_unchanged = all(earlier.get(key) == value for key, value in asked.items())
-        if is_first_release and is_unchanged and self.config.senses.most == settings["senses"]["most"]:
-            notice = "this run keeps the senses that version 0.1.0 found; for better ones, give a new `output`"
-            logging.getLogger(__name__).info(notice)
-            return True
-        return False
+        is_unchanged &= self.config.senses.most == settings["senses"]["most"] and self.config.seed == settings["seed"]
+        goes_on = is_unchanged and published.encoder == self.checkpoint.identity
+        if goes_on and _FIRST_READER in published.features:
+            advice = "`polyspark edit RUN afresh --all` finds better ones"
+            logging.getLogger(__name__).info("this run keeps the senses that version 0.1.0 found; %s", advice)
+        return goes_on
 
     @override
     def induce(self, verbs: Sequence[Verb], threads: int) -> Iterator[Senses | None]:
+        return self._inducer(threads).induce(verbs)
+
+    @override
+    def lines_to_review(self, verb: Verb) -> list[int]:
+        return self._inducer(threads=1).lines_to_review(verb)
+
+    def _inducer(self, threads: int) -> Inducer:
+        assert self.checkpoint is not None
         metric = self.metric
-        self.reader.lemmas()  # loaded here, and not by every thread
-        contexts = read_shards(self.folder, [verb.contexts for verb in verbs], ["context_id", *NEIGHBOUR_COLUMNS])
-        return map_threads(lambda pair: self._senses(*pair, metric), zip(verbs, contexts, strict=True), threads)
-
-    def _senses(self, verb: Verb, contexts: pa.Table, metric: Metric) -> Senses | None:
-        features = verb.features
-        if features is None or not len(features):
-            return None
-        ids, states = features["context_id"].to_numpy(), to_matrix(features["state"])
-        points = metric.points(states)
-        spread = spread_for(metric, points)
-        kept = continue_senses(verb.earlier, ids, points, spread) if _is_inherited(verb.earlier) else None
-        labels, rule = kept or find_senses(points, spread, self.config.adaptive, self.config.senses.most)
-
-        encoded_contexts = contexts.take(np.searchsorted(contexts["context_id"].to_numpy(), ids))
-        columns = self._words(verb.lemma, encoded_contexts, features, labels, rule.distances(points))
-        columns["class_vector"] = to_column(means(metric.class_vectors(states, self.config.targets.pos), labels))
-        columns["metric"] = pa.repeat(metric.key, len(rule.centres))
-        columns["inherited"] = pa.repeat(kept is not None, len(rule.centres))
-        return Senses(
-            means(to_matrix(features["vector"]).astype(np.float32), labels),
-            labels,
-            columns=columns | rule.columns(),
-            confidences=rule.rate(points, labels, metric.calibration).confidence,
-        )
-
-    def _words(
-        self, lemma: str, contexts: pa.Table, features: pa.Table, labels: Labels, distances: Floats
-    ) -> dict[str, pa.Array]:
-        """Return the columns that describe a verb's senses in words."""
-        names = Names.none(distances.shape[1])
-        if "pieces" in features.column_names:
-            thesaurus = thesaurus_of(self.config.language, self.config.targets.pos)
-            relatives = thesaurus.relatives(lemma) if thesaurus else Relatives([], [])
-            from_own_sense = distances[np.arange(len(labels)), labels]
-            names = name_senses(lemma, features, labels, from_own_sense, self.reader.lemmas(), relatives)
-        return {
-            "label": pa.array(label_senses(lemma, contexts, labels, names.substitutes), pa.string()),
-            "substitutes": pa.array(names.substitutes, pa.list_(pa.string())),
-            "words": pa.array(names.words, pa.list_(pa.string())),
-            "weights": pa.array(names.weights, pa.list_(pa.float32())),
-        }
+        # A later release's own weights are no choice of the user's, and so no reason to give up the senses.
+        own_weights = metric.key if self.config.adaptive.weights else None
+        choices = fingerprint(self._granularity, self.config.seed, self.checkpoint.identity, own_weights)
+        return Inducer(self.config, metric, self.reader, choices, threads)
 
     @override
     def read_uses(self, uses: pa.Table, threads: int) -> tuple[Flags, pa.Table]:
@@ -134,7 +103,7 @@ class Adaptive(Model):
     @override
     def pick(self, verb: StoredVerb, features: pa.Table, threads: int) -> Picks:
         metric = self.metric
-        has_rule = "metric" in verb.senses.column_names and verb.senses["metric"][0].as_py() == metric.key
+        has_rule = "rule" in verb.senses.column_names and verb.senses["metric"][0].as_py() == metric.key
         if has_rule:
             rule = Rule.from_table(verb.senses)
         else:  # the senses were found in another metric, such as the first release's
@@ -149,8 +118,3 @@ class Adaptive(Model):
         assert self.checkpoint is not None
         trainer = Trainer(self.config, self.checkpoint, threads)
         return trainer.fit(trainer.encode(uses, progress))
-
-
-def _is_inherited(earlier: pa.Table | None) -> bool:
-    """Return whether a verb's published senses are the first release's, or go on from those."""
-    return earlier is not None and ("inherited" not in earlier.column_names or earlier["inherited"][0].as_py())

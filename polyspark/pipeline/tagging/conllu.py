@@ -1,21 +1,27 @@
 """Writes a block as CoNLL-U, with `SenseId=` in the last column of the targets' lines."""
 
+import re
 from collections.abc import Mapping
 from itertools import pairwise
+from urllib.parse import quote
 
 import numpy as np
 
 from polyspark.corpus.block import FIRST_TOKEN, FORM, LEMMA, TAG, Block
 
-_KEYS = (b"SenseConfidence=", b"SenseNovel=", b"SenseId=")
+_KEYS = (b"SenseConfidence=", b"SenseNovel=", b"SenseLabel=", b"SenseDropped=", b"SenseId=")
 _MISC = 9  # the last column
 
 
-def attributes_of(sense_id: str, confidence: float | None, novel: bool | None) -> str:
+def attributes_of(sense_id: str | None, confidence: float | None, novel: bool | None, label: str | None = None) -> str:
     """Return what the last column says of a use's sense. The id comes last."""
+    if sense_id is None:
+        return "SenseDropped=Yes"
     attributes = [] if confidence is None else [f"SenseConfidence={confidence:.2f}"]
     if novel:
         attributes.append("SenseNovel=Yes")
+    if label:  # percent-encoded as far as the format would take a character for its own
+        attributes.append("SenseLabel=" + re.sub(r"[%|=\s]", lambda match: quote(match[0]), label))
     return "|".join([*attributes, f"SenseId={sense_id}"])
 
 

@@ -98,7 +98,7 @@ class TagTask:
         pieces = []
         for block, tokens, uses in tagged:
             senses = {
-                token: attributes_of(**tag)
+                token: attributes_of(**tag, label=self.picker.inventory.labels.get(tag["sense_id"]))
                 for token, tag in zip(tokens, uses.select(TAGS.names).to_pylist(), strict=True)
             }
             if split.file.format.scans_conllu:

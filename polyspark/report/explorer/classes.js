@@ -28,7 +28,7 @@ function classCard(model, group, match) {
 
 /** The cards of a chosen class: its verbs, and those of its best gold class that it lacks. */
 function oneClass(model, group, gold) {
-  const match = gold?.matches[group.id - 1];
+  const match = gold?.matches.find((each) => each.group === group);
   const missed = match?.known ? match.gold.lemmas.filter((lemma) => !match.hits.has(lemma)) : [];
   const link = (lemma) => html(verbNumbers.has(lemma) ? "a" : "span", { href: address({ verb: lemma }) }, lemma);
   return [
@@ -41,7 +41,7 @@ function oneClass(model, group, gold) {
 }
 
 function classesView(model, id, refresh) {
-  const group = model.groups[id - 1], gold = chosenGold && matchGold(model, chosenGold);
+  const group = model.groupsById.get(id), gold = chosenGold && matchGold(model, chosenGold);
   const golds = chooser("Gold set", Object.keys(run.golds).map((name) => [name, name]), () => {
     chosenGold = golds.value;
     refresh();
@@ -57,7 +57,7 @@ function classesView(model, id, refresh) {
   ];
   if (group) return [title, golds, map, oneClass(model, group, gold)];
   const cards = portions(model.groups, CLASSES_AT_ONCE,
-    (each) => classCard(model, each, gold?.matches[each.id - 1]), { class: "pair" });
+    (each) => classCard(model, each, gold?.matches[model.groups.indexOf(each)]), { class: "pair" });
   return [
     title, golds, map,
     gold && goldTable(gold),

@@ -11,6 +11,8 @@ async function unpack(name) {
 const run = await unpack("index");
 const verbNumbers = new Map(run.lemmas.map((lemma, number) => [lemma, number]));
 const models = new Map();
+/** Functions that get the address's fields and the model, once a view is in the page. */
+const afterShowing = [];
 
 /** Promises a model's senses and classes, which are unpacked only once. */
 function loadModel(number) {
@@ -21,9 +23,11 @@ function loadModel(number) {
 /** Adds each sense's verb, and each class with its verbs: first those that are common and mostly in it. */
 function prepare(model, number) {
   const verbs = model.senses.flatMap((senses, verb) => Array(senses).fill(verb));
-  const groups = Array.from({ length: largest(model.classes) }, (_, n) => ({ id: n + 1, senses: [], members: [] }));
+  // Ids outlast the classes that have gone, so there may be gaps between them.
+  const groups = unique(model.classes).sort((a, b) => a - b).map((id) => ({ id, senses: [], members: [] }));
+  const groupsById = new Map(groups.map((group) => [group.id, group]));
   verbs.forEach((verb, sense) => {
-    const group = groups[model.classes[sense] - 1];
+    const group = groupsById.get(model.classes[sense]);
     group.senses.push(sense);
     if (group.members.at(-1)?.verb !== verb) group.members.push({ verb, sense, share: 0 });
     group.members.at(-1).share += model.permilles[sense] / 1000;
@@ -31,15 +35,18 @@ function prepare(model, number) {
   const weights = run.counts.map((count) => Math.log(1 + count));
   for (const group of groups) {
     group.members.sort((a, b) => b.share * weights[b.verb] - a.share * weights[a.verb]);
-    group.name = group.members.slice(0, 3).map(({ verb }) => run.lemmas[verb]).join(", ");
+    group.name = model.classLabels[group.id] ?? group.members.slice(0, 3).map(({ verb }) => run.lemmas[verb]).join(", ");
     group.colour = colour(group.id - 1);
   }
-  return { ...model, number, name: run.models[number], verbs, groups };
+  return { ...model, number, name: run.models[number], verbs, groups, groupsById };
 }
 
 async function loadProfile(verb, model) {
   const part = await unpack(`verbs-${Math.floor(verb / run.verbsPerPart)}`);
-  return part[verb % run.verbsPerPart][model.number];
+  const profile = part[verb % run.verbsPerPart][model.number], first = model.verbs.indexOf(verb);
+  // An edit of classes changes only the model's part.
+  profile?.senses.forEach((sense, n) => (sense.class_id = model.classes[first + n]));
+  return profile;
 }
 
 /** The fields of the present address, which name the view. */

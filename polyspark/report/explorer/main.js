@@ -38,7 +38,8 @@ async function visit() {
   sense?.classList.add("wanted");
   if (sense && sense !== document.querySelector(".sense")) sense.scrollIntoView();
   else scrollTo(0, 0);
-  document.body.dataset.shown = location.hash;
+  for (const step of afterShowing) await step(fields, model);
+  if (number === latestVisit) document.body.dataset.shown = location.hash;
 }
 
 byId("search").addEventListener("input", ({ target }) => {
@@ -57,7 +58,7 @@ byId("model").addEventListener("change", ({ target }) => {
   location.hash = address({ ...Object.fromEntries(fields), model: target.value });
 });
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === byId("search")) return;
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
   byId("search").focus();
 });

@@ -111,7 +111,7 @@ function senseMap(model, chosen) {
     const sense = view.senseAt(x, y);
     tip.hidden = sense === null;
     if (sense === null) return;
-    const group = model.groups[model.classes[sense] - 1];
+    const group = model.groupsById.get(model.classes[sense]);
     tip.replaceChildren(html("b", {}, senseName(model, sense)), ` in class ${group.id} · ${group.name}`);
   }
   const canvas = html("canvas", {

@@ -40,7 +40,7 @@ function senseCard(model, profile, sense, splits) {
         sense.label && html("span", { class: "label", ...corpusText }, sense.label, " "),
         html("span", { class: "share" }, percent(sense.share)), " ",
         html("small", {}, counted(sense.contexts, "context"))),
-      classLink(model.groups[sense.class_id - 1])),
+      classLink(model.groupsById.get(sense.class_id))),
     sense.substitutes.length > 0 && html("p", { class: "substitutes", ...corpusText },
       html("b", {}, "≈ "), sense.substitutes.join(", ")),
     form && html("p", { class: "note flag" },
@@ -65,7 +65,7 @@ async function verbView(model, lemma) {
     html("a", {
       href: senseAddress(sense.sense_id),
       title: `${sense.sense_id}: ${percent(sense.share)}, class ${sense.class_id}`,
-      style: { flex: 1000 * sense.share, background: model.groups[sense.class_id - 1].colour },
+      style: { flex: 1000 * sense.share, background: model.groupsById.get(sense.class_id).colour },
     }, sense.share >= 0.06 && sense.sense_id.slice(lemma.length));
   return [
     html("h1", {}, lemma, " ", html("small", {},

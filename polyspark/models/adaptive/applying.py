@@ -1,0 +1,100 @@
+"""What each kind of edit does to a verb's senses."""
+
+from itertools import combinations
+
+from polyspark.clustering.halving import cost_of_joining, halve, halve_repeatedly
+from polyspark.models.adaptive.draft import Draft
+from polyspark.models.adaptive.finding import NotApplicableError, centre_of, divide, find_sense, holder_of
+from polyspark.models.adaptive.seeding import plant_seeds
+from polyspark.models.adaptive.teaching import followers
+from polyspark.store.edits import Edit, NamedSense
+
+
+class Applier:
+    """Applies edits to a draft. With `may_divide`, a named sense that is no longer one of its own is made so again."""
+
+    def __init__(self, draft: Draft, *, may_divide: bool) -> None:
+        self._draft, self._state, self._may_divide = draft, draft.state, may_divide
+
+    def apply(self, edit: Edit) -> None:
+        """Change the draft as an edit says, or raise `NotApplicableError`."""
+        methods = {
+            "merge": self._merge,
+            "label": self._label,
+            "move": self._move,
+            "split": self._split,
+            "senses": self._set_number,
+            "drop": self._drop,
+            "seed": self._seed,
+        }
+        methods[edit.kind](edit)
+
+    def _find(self, named: NamedSense) -> int:
+        return find_sense(self._draft, named, may_divide=self._may_divide)
+
+    def _merge(self, edit: Edit) -> None:
+        first, *others = map(self._find, edit.senses)
+        for other in dict.fromkeys(others):
+            self._draft.join(first, other)
+        self._state.labelled_as[first] = edit.senses[0].id
+        self._state.shaped.append(first)
+
+    def _label(self, edit: Edit) -> None:
+        state, named = self._state, edit.senses[0]
+        sense = self._find(named)
+        present = state.labels.pop(sense, None)
+        if present not in (None, named.label, edit.text) and state.labelled_as.get(sense) != named.id:
+            raise NotApplicableError(f"the uses of {named.id} are now in the sense labelled {present!r}")
+        if edit.text:
+            state.labels[sense], state.labelled_as[sense] = edit.text, named.id
+
+    def _move(self, edit: Edit) -> None:
+        assert edit.line is not None
+        draft, key = self._draft, edit.line.key
+        point = draft.uses.point_of(key)
+        if point is None:
+            raise NotApplicableError("the encoder cannot see the word in this line")
+        sense = self._find(edit.senses[0]) if edit.senses else draft.new_sense()
+        draft.add_part(sense, followers(draft, point, draft.uses.rows.get(key)), [key])
+        self._state.shaped.append(sense)
+
+    def _split(self, edit: Edit) -> None:
+        draft = self._draft
+        if edit.halves:  # it was made before, and the same two senses are wanted again
+            sense, other = (holder_of(draft, half) for half in edit.halves)
+            if other == sense:
+                other = divide(draft, sense, centre_of(draft, edit.halves[0]), edit.halves[1])
+        else:
+            sense, other = self._find(edit.senses[0]), draft.new_sense()
+            rows = draft.rows_of(sense)
+            halves = halve(draft.uses.points, rows) if len(rows) else None
+            if halves is None:
+                raise NotApplicableError(f"{edit.senses[0].id} has too few different uses to be split")
+            draft.add_part(other, halves.smaller)
+        self._state.shaped += [sense, other]
+
+    def _set_number(self, edit: Edit) -> None:
+        """Join the closest senses, or halve the loosest, so that the result is nested with what there was."""
+        assert edit.number is not None
+        draft, points = self._draft, self._draft.uses.points
+        senses = draft.senses()
+        groups = halve_repeatedly(points, [draft.rows_of(sense) for sense in senses], edit.number)
+        if len(groups) < edit.number:
+            raise NotApplicableError(f"{edit.lemma} has only {len(groups)} different uses")
+        for rows in groups[len(senses) :]:
+            draft.add_part(draft.new_sense(), rows)
+        while len(senses := draft.senses()) > edit.number:
+            members = {sense: points[draft.rows_of(sense)] for sense in senses}
+            draft.join(*min(combinations(senses, 2), key=lambda pair: cost_of_joining(*(members[s] for s in pair))))
+        self._state.shaped += senses
+
+    def _drop(self, edit: Edit) -> None:
+        if holder_of(self._draft, edit.senses[0]) in self._state.dropped:
+            return
+        sense = self._find(edit.senses[0])
+        if self._draft.senses() == [sense]:
+            raise NotApplicableError(f"it is the only sense of {edit.lemma}; take the word out of the targets instead")
+        self._state.dropped.append(sense)
+
+    def _seed(self, edit: Edit) -> None:
+        plant_seeds(self._draft, edit.senses)
