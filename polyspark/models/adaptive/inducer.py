@@ -22,7 +22,7 @@ from polyspark.models.adaptive.reading import WindowReader
 from polyspark.models.adaptive.revising import problems_of, revise
 from polyspark.models.adaptive.stored_lemmas import lemma_columns, lemmas_for, stored_lemmas
 from polyspark.models.adaptive.teaching import lines_to_review
-from polyspark.models.adaptive.thesaurus import Relatives, thesaurus_of
+from polyspark.models.adaptive.thesaurus import thesaurus_of
 from polyspark.models.adaptive.uses import Uses
 from polyspark.models.adaptive.words import Lemmas
 from polyspark.models.base import DROPPED, Senses, Verb
@@ -117,6 +117,5 @@ class Inducer:
         if lemmas is None:
             return Names.none(distances.shape[1])
         thesaurus = thesaurus_of(self._config.language, self._config.targets.pos)
-        relatives = thesaurus.relatives(lemma) if thesaurus else Relatives([], [])
         from_own_sense = distances[np.arange(len(labels)), labels]
-        return name_senses(lemma, features, labels, from_own_sense, lemmas, relatives)
+        return name_senses(lemma, features, labels, from_own_sense, lemmas, thesaurus)
