@@ -1,13 +1,22 @@
 """What each kind of edit does to a verb's senses."""
 
 from itertools import combinations
+from typing import NamedTuple
 
-from polyspark.clustering.halving import cost_of_joining, halve, halve_repeatedly
-from polyspark.models.adaptive.draft import Draft
+from polyspark.clustering.linking import distance_between, link_into
+from polyspark.models.adaptive.draft import Draft, Rows
 from polyspark.models.adaptive.finding import NotApplicableError, centre_of, divide, find_sense, holder_of
 from polyspark.models.adaptive.seeding import plant_seeds
 from polyspark.models.adaptive.teaching import followers
 from polyspark.store.edits import Edit, NamedSense
+
+
+class _Half(NamedTuple):
+    """The smaller part of a sense."""
+
+    rows: Rows
+    is_large: bool  # enough to be a sense in a run from scratch
+    distance: float  # from the rest
 
 
 class Applier:
@@ -56,36 +65,36 @@ class Applier:
             raise NotApplicableError("the encoder cannot see the word in this line")
         sense = self._find(edit.senses[0]) if edit.senses else draft.new_sense()
         draft.add_part(sense, followers(draft, point, draft.uses.rows.get(key)), [key])
-        self._state.shaped.append(sense)
 
     def _split(self, edit: Edit) -> None:
         draft = self._draft
         if edit.halves:  # it was made before, and the same two senses are wanted again
-            sense, other = (holder_of(draft, half) for half in edit.halves)
+            sense, other = (holder_of(draft, named) for named in edit.halves)
             if other == sense:
                 other = divide(draft, sense, centre_of(draft, edit.halves[0]), edit.halves[1])
         else:
             sense, other = self._find(edit.senses[0]), draft.new_sense()
-            rows = draft.rows_of(sense)
-            halves = halve(draft.uses.points, rows) if len(rows) else None
-            if halves is None:
+            half = self._smaller_half(sense)
+            if half is None:
                 raise NotApplicableError(f"{edit.senses[0].id} has too few different uses to be split")
-            draft.add_part(other, halves.smaller)
+            draft.add_part(other, half.rows)
         self._state.shaped += [sense, other]
 
     def _set_number(self, edit: Edit) -> None:
-        """Join the closest senses, or halve the loosest, so that the result is nested with what there was."""
+        """Join the closest senses, or split the widest, so that the result is nested with what there was."""
         assert edit.number is not None
         draft, points = self._draft, self._draft.uses.points
         senses = draft.senses()
-        groups = halve_repeatedly(points, [draft.rows_of(sense) for sense in senses], edit.number)
-        if len(groups) < edit.number:
-            raise NotApplicableError(f"{edit.lemma} has only {len(groups)} different uses")
-        for rows in groups[len(senses) :]:
-            draft.add_part(draft.new_sense(), rows)
-        while len(senses := draft.senses()) > edit.number:
+        while len(senses) < edit.number:
+            halves = [each for sense in senses if (each := self._smaller_half(sense))]
+            if not halves:
+                raise NotApplicableError(f"{edit.lemma} has only {len(senses)} different uses")
+            draft.add_part(draft.new_sense(), max(halves, key=lambda half: (half.is_large, half.distance)).rows)
+            senses = draft.senses()
+        while len(senses) > edit.number:
             members = {sense: points[draft.rows_of(sense)] for sense in senses}
-            draft.join(*min(combinations(senses, 2), key=lambda pair: cost_of_joining(*(members[s] for s in pair))))
+            draft.join(*min(combinations(senses, 2), key=lambda pair: distance_between(*(members[s] for s in pair))))
+            senses = draft.senses()
         self._state.shaped += senses
 
     def _drop(self, edit: Edit) -> None:
@@ -98,3 +107,15 @@ class Applier:
 
     def _seed(self, edit: Edit) -> None:
         plant_seeds(self._draft, edit.senses)
+
+    def _smaller_half(self, sense: int) -> _Half | None:
+        """Return the uses that would leave a sense if it were split, and if possible enough for a sense."""
+        uses, rows = self._draft.uses, self._draft.rows_of(sense)
+        if len(rows) < 2:
+            return None
+        points = uses.points[rows]
+        for least in (uses.least, 1):
+            leaves = link_into(points, 2, least) == 1
+            if leaves.any():
+                return _Half(rows[leaves], least == uses.least, distance_between(points[leaves], points[~leaves]))
+        return None

@@ -6,15 +6,17 @@ from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polyspark.clustering.gram import Floats
-from polyspark.clustering.halving import Rows
 from polyspark.clustering.kmeans import Labels, unit_length
 from polyspark.encoding.readers import Flags
 from polyspark.models.adaptive.memory import Part, State, packed, unpacked
 from polyspark.models.adaptive.rule import Rule
 from polyspark.models.adaptive.uses import Uses
 from polyspark.models.base import DROPPED
+
+Rows = NDArray[np.intp]
 
 _UNPLACED = 0  # no part has this serial
 _LEAST_REMEMBERED = 1000  # of the contexts that have left the sample

@@ -6,24 +6,17 @@ A verb's uses fall into a few *cells*, which are finer than its senses. A cell's
 import numpy as np
 
 from polyspark.clustering.gram import Floats
-from polyspark.clustering.halving import Rows, halve_repeatedly
-from polyspark.clustering.kmeans import means, unit_length
-from polyspark.models.adaptive.draft import Draft
+from polyspark.clustering.linking import link_into
+from polyspark.clustering.kmeans import unit_length
+from polyspark.models.adaptive.draft import Draft, Rows
 
 _CELLS = 10
-_LEAST_MEAN_SIZE = 3
-_ROUNDS = 10
+_LEAST_MEAN_SIZE = 2
 
 
 def cells_of(points: Floats) -> list[Rows]:
     """Return the rows of each cell, the largest cell first, and its central line first."""
-    wanted = min(_CELLS, len(points) // _LEAST_MEAN_SIZE)
-    labels = np.zeros(len(points), np.int64)
-    for cell, rows in enumerate(halve_repeatedly(points, [np.arange(len(points))], wanted)):
-        labels[rows] = cell
-    for _ in range(_ROUNDS):
-        nearest = (points @ unit_length(means(points, labels)).T).argmax(axis=1)
-        labels = np.unique(nearest, return_inverse=True)[1]
+    labels = link_into(points, min(_CELLS, len(points) // _LEAST_MEAN_SIZE), least=1)
     cells = [np.flatnonzero(labels == cell) for cell in range(labels.max() + 1)]
     by_centrality = [rows[np.argsort(-points[rows] @ points[rows].mean(axis=0), kind="stable")] for rows in cells]
     return sorted(by_centrality, key=len, reverse=True)
@@ -42,5 +35,6 @@ def followers(draft: Draft, point: Floats, row: int | None) -> Rows:
     for rows in cells_of(points):
         stands_for_cell = rows[0] == row
         follows[rows] = stands_for_cell or points[rows] @ point > points[rows] @ unit_length(points[rows].mean(axis=0))
-    stays_dropped = np.isin(senses, draft.state.dropped) & (senses != (0 if row is None else senses[row]))
-    return np.flatnonzero(follows & ~draft.is_taught() & ~stays_dropped)
+    # Of the senses that the user has worked on, only the line's own gives up any uses.
+    theirs = {*draft.state.shaped, *draft.state.labels, *draft.state.dropped} - {None if row is None else senses[row]}
+    return np.flatnonzero(follows & ~draft.is_taught() & ~np.isin(senses, list(theirs)))
