@@ -237,9 +237,7 @@ def speed(location: str, work: str) -> None:
     lemma = max(run.sample.verbs, key=lambda each: run.inventory().verbs[each].rows)
     first, second, third = run.senses(lemma=lemma)["sense_id"].to_pylist()[:3]
     line = str(run.contexts(lemma)["context_id"][0])
-    print(
-        f"{len(run.sample.verbs)} verbs, {run.inventory().size} senses; {lemma} has {len(run.contexts(lemma))} contexts"
-    )
+    print(f"{len(run.sample.verbs)} verbs, {run.inventory().size} senses; editing {lemma}")
     for edit in [
         ["label", first, "a name"], ["merge", first, second], ["split", first], ["move", line, third], ["drop", third],
         ["senses", lemma, "6"], ["undo"], ["label-class", "1", "a name"], ["merge-classes", "1", "2"], ["review", lemma],

@@ -19,7 +19,11 @@ class Browser:
     """`problems` gathers uncaught errors and breaches of the page's policy, and `requests` all that it loads."""
 
     def __init__(self, profile):
-        flags = [*_FLAGS.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={profile}"]
+        flags = [
+            *_FLAGS.split(),
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            f"--user-data-dir={profile}",
+        ]
         if os.geteuid() == 0:  # Chromium refuses to start as root with its sandbox
             flags.append("--no-sandbox")
         # Chromium reads descriptor 3 and writes to 4.
@@ -71,12 +75,27 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def open(self, page, address=""):
-        for url in ("about:blank", Path(page).resolve().as_uri() + address):
-            self._events.clear()
-            self.call("Page.navigate", url=url)
-            while "Page.loadEventFired" not in self._events:
-                self._receive()
+        self.visit(Path(page).resolve().as_uri() + address)
+
+    def visit(self, url):
+        for each in ("about:blank", url):
+            self._load("Page.navigate", url=each)
         self.settle()
+
+    def click_and_load(self, selector):
+        """Click on something that makes the page load again."""
+        self._load("Runtime.evaluate", expression=f"document.querySelector({json.dumps(selector)}).click()")
+        self.settle()
+
+    def _load(self, method, **parameters):
+        self._events.clear()
+        assert "exceptionDetails" not in self.call(method, **parameters)
+        while "Page.loadEventFired" not in self._events:
+            self._receive()
+
+    def wait_until(self, expression):
+        while not self.evaluate(expression):
+            self.evaluate(_PAINTED)
 
     def settle(self):
         """Wait until the view that the address names is painted."""

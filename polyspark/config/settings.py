@@ -82,7 +82,7 @@ class AdaptiveSettings(Section):
 
     distance: Annotated[float, Field(gt=0, le=1)] | None = None  # None: a cut is chosen for each word
     least_contexts: PositiveInt = 3
-    least_share: Annotated[float, Field(ge=0, le=0.5)] = 0
+    least_share: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     weights: Location | None = None  # None: the package's for the encoder and language, if it has any
 
 

@@ -117,6 +117,14 @@ def test_an_update_does_only_what_is_new_and_keeps_the_ids(run, models):
         assert all(row in now for row in released["adaptive"].to_pylist())
 
 
+def test_it_can_be_edited_after_one_rerun():
+    assert "run `polyspark run` on it once" in cli("edit", "hub", "label", "grill#1", "roast").stderr
+    succeed("run", "hub.yaml", "models=[adaptive]")
+    succeed("edit", "hub", "merge", "freeze#2", "freeze#1")
+    succeed("edit", "hub", "label", "freeze#2", "stop")
+    assert open_run("hub").senses(lemma="freeze")["label"][0].as_py() == "stop"
+
+
 def test_other_settings_bring_new_senses():
     assert len(open_run("hub").senses("adaptive")) > 3
     succeed("induce", "hub.yaml", "models=[adaptive]", "adaptive.distance=1")
