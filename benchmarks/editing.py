@@ -32,8 +32,11 @@ from polyspark.pipeline.stages import run_pipeline
 from polyspark.run import Run
 from polyspark.store.shards import read_shards
 
+from adaptive import as_conllu
+
 SLICES = 100
 LINES = 10
+PLANTED = 10
 
 
 def reuse_features(source: Run, file: Path) -> None:
@@ -148,38 +151,33 @@ def growth(experiment: Experiment, *steps: str) -> None:
 
 
 def planted(experiment: Experiment) -> None:
-    """Each of the rarer verbs gets a tenth more uses, which are another verb's in one gold sense."""
-    before = experiment.add_slices(0, SLICES)
-    uses = defaultdict(list)  # by lemma and gold sense: the sentence's lines, and the verb's among them
-    for sentence in experiment.sentences:
-        lines = [line for line in sentence.split("\n") if not line.startswith("# newdoc")]
-        for number, line in enumerate(lines):
-            fields = line.split("\t")
-            if len(fields) == 10 and fields[3] == "VERB" and "Sense=" in fields[9] and fields[2] in before.sample.verbs:
-                uses[fields[2], fields[9].partition("Sense=")[2].partition("|")[0]].append((lines, number))
-    draw, sentences = random.Random(0), []
-    hosts = [lemma for lemma, count in before.sample.counts.items() if count <= 300]
-    for host in hosts:
-        wanted = max(10, before.sample.counts[host] // 10)
-        donor = draw.choice([key for key, found in uses.items() if key[0] != host and len(found) >= wanted])
-        for lines, number in draw.sample(uses[donor], wanted):
-            fields = lines[number].split("\t")
-            sentences.append(
-                "\n".join([*lines[:number], "\t".join([*fields[:2], host, *fields[3:]]), *lines[number + 1 :]])
-            )
-    old = senses_of(before)
+    """A verb's sample comes without its second gold sense at first, and then ten uses of that sense are added."""
+    source, withheld = experiment.source, {}
+    for lemma, senses in experiment.by_verb(source).items():
+        gold, count = Counter(map(experiment.gold.get, senses)).most_common(2)[1]
+        if count >= PLANTED:
+            withheld[lemma] = gold
+    old_text, new_text = [], []
+    for lemma, gold in withheld.items():
+        uses = source.contexts(lemma).to_pylist()
+        old_text += [as_sentence(use) for use in uses if experiment.gold.get(use["context_id"]) != gold]
+        new_text += [as_sentence(use) for use in uses if experiment.gold.get(use["context_id"]) == gold][:PLANTED]
+    old = senses_of(experiment.add("old", old_text))
     for name in ("an update", "a run from scratch"):
-        run, found = experiment.add("planted", sentences), 0
-        for host in hosts:
-            senses = senses_of(run, host)
-            new = Counter(sense for context, sense in senses.items() if context not in old)
-            [(best, size)] = new.most_common(1) or [("", 0)]
-            is_own = 2 * size > Counter(senses.values())[best] and 2 * size >= new.total()
+        run, found = experiment.add("new", new_text), 0
+        for lemma in withheld:
+            senses = senses_of(run, lemma)
+            [(best, size)] = Counter(sense for context, sense in senses.items() if context not in old).most_common(1)
+            is_own = 2 * size > Counter(senses.values())[best] and 2 * size >= PLANTED
             found += is_own and (name != "an update" or best not in old.values())
-        print(f"In {name}, {found} of {len(hosts)} planted meanings have a sense of their own")
+        print(f"In {name}, {found} of {len(withheld)} planted meanings have a sense of their own")
         if name == "an update":
             print(f"  {share_kept(old, senses_of(run)):.2%} of the other contexts kept their sense")
         shutil.rmtree(experiment.work / "run")
+
+
+def as_sentence(use: dict[str, Any]) -> str:
+    return as_conllu(use | {"pos": "verb", "sense": "_"}).strip()
 
 
 def review(experiment: Experiment) -> None:

@@ -13,6 +13,7 @@ from polyspark.store.edits import NamedSense
 from polyspark.store.senses import parts_of_id
 
 _TAUGHT_VOTES = 10  # the user's own word outweighs all examples that were only typical
+_OUTERMOST = 0.1
 _MUCH_WIDER = 1.75  # a sense with so many times the share holds more than the user meant
 
 
@@ -21,7 +22,7 @@ class NotApplicableError(Exception):
 
 
 def holder_of(draft: Draft, named: NamedSense) -> int:
-    """Return the sense that has most of the examples."""
+    """Return the sense that has most of the examples. If the sample has nothing like them, it is a new, empty one."""
     state, votes = draft.state, Counter[int]()
     for example in named.examples:
         point = draft.uses.point_of(example.key)
@@ -33,7 +34,22 @@ def holder_of(draft: Draft, named: NamedSense) -> int:
             votes[state.parts[draft.nearest_parts(point[None])[0]].sense] += 1
     if not votes:
         raise NotApplicableError(f"the encoder sees the word in no example of {named.id}")
-    return votes.most_common(1)[0][0]
+    sense, centre = votes.most_common(1)[0][0], centre_of(draft, named)
+    is_in_sight = any(example.key in state.taught or example.key in draft.uses.rows for example in named.examples)
+    if is_in_sight or _would_belong(draft, centre):
+        return sense
+    sense = draft.new_sense()
+    state.parts[draft.add_part(sense, np.zeros(0, np.intp))].centre = packed(centre)
+    return sense
+
+
+def _would_belong(draft: Draft, centre: Floats) -> bool:
+    """Return whether some examples lie as near to the nearest part's members as all but its outermost members do."""
+    members = draft.uses.points[draft.part_of == draft.nearest_parts(centre[None])[0]]
+    if len(members) < 2:
+        return True
+    likeness_to_others = (members @ members.sum(axis=0) - 1) / (len(members) - 1)
+    return bool(centre @ members.mean(axis=0) >= np.quantile(likeness_to_others, _OUTERMOST))
 
 
 def find_sense(draft: Draft, named: NamedSense, *, may_divide: bool) -> int:

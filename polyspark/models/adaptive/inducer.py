@@ -47,6 +47,7 @@ class Inducer:
     def __init__(self, config: Config, metric: Metric, reader: WindowReader, choices: str, threads: int) -> None:
         self._config, self._metric, self._reader = config, metric, reader
         self._choices, self._threads = choices, threads
+        self._space = f"{reader.checkpoint.identity} {metric.key}"  # an untrained metric has one key for all encoders
         self._features_name = reader.shelf(None)
 
     def induce(self, verbs: Sequence[Verb]) -> Iterator[Senses | None]:
@@ -67,8 +68,8 @@ class Inducer:
         [contexts] = read_shards(RunFolder(self._config.output), [verb.contexts], columns)
         contexts = contexts.filter(pc.is_in(contexts["context_id"], features["context_id"]))
         ids, points = features["context_id"].to_numpy(), metric.points(to_matrix(features["state"]))
-        memory = recall(verb.earlier, metric.key)
-        uses = Uses(ids, points, spread_for(metric, points), self._config, metric.key, self._choices, memory)
+        memory = recall(verb.earlier, self._space)
+        uses = Uses(ids, points, spread_for(metric, points), self._config, self._space, self._choices, memory)
         uses.find_examples(verb.edits, contexts, partial(self._encode, verb.lemma))
         lemmas = None
         if "pieces" in features.column_names:

@@ -47,7 +47,7 @@ class Memory(_Stored):
     """A verb's senses, and how they came about."""
 
     choices: str  # a fingerprint of the user's settings; under others the verb is induced afresh
-    metric: str  # that the centres and points are in
+    metric: str  # names the encoder and the metric that the centres and points are in
     state: State
     steps: list[Step] = []
     points: dict[str, bytes] = {}  # of the examples in its edits, by their keys; empty if one cannot be encoded

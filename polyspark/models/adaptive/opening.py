@@ -6,6 +6,8 @@ import numpy as np
 
 from polyspark.clustering.kmeans import Labels
 from polyspark.encoding.readers import Flags
+from polyspark.models.adaptive.bursts import find_burst
+from polyspark.models.adaptive.cutting import Limits
 from polyspark.models.adaptive.draft import Draft
 
 _GROWTH = 1.5  # a sample that has grown so much can show senses that were there all along
@@ -14,7 +16,7 @@ _RECENT_SHARE = 1 / 3  # of the sample; a context settles once so many have come
 
 
 def open_senses(draft: Draft) -> None:
-    """Give each new group of a fresh cut a sense. Only recent contexts move into it; the others have settled."""
+    """Give a sense to each new group of a fresh cut, and to a burst. Only recent contexts move; the others stay."""
     state, uses = draft.state, draft.uses
     state.recent += uses.ids[draft.arrivals].tolist()
     is_recent = np.isin(uses.ids, state.recent) & ~draft.is_taught()
@@ -45,6 +47,12 @@ def _open(draft: Draft, is_recent: Flags, has_grown: bool) -> list[int]:
         has_room = len(draft.senses()) < uses.config.senses.most
         if (is_new_meaning or was_hidden) and len(movers) >= uses.least and has_room:
             opened.append(draft.add_part(draft.new_sense(), movers, was_opened=True))
+    if not has_grown and len(draft.senses()) < uses.config.senses.most:
+        # A part that has only recent members stands for them already.
+        may_leave = is_recent & np.isin(draft.part_of, draft.part_of[~is_recent])
+        burst = find_burst(uses.points, may_leave, draft.part_of, Limits(uses.least, uses.spread))
+        if burst is not None:
+            opened.append(draft.add_part(draft.new_sense(), burst, was_opened=True))
     draft.recentre(draft.state.parts)
     return opened
 

@@ -11,7 +11,7 @@ from polyspark.models.adaptive.finding import centre_of, points_of
 from polyspark.models.adaptive.teaching import cells_of
 from polyspark.store.edits import NamedSense
 
-_FARTHEST = 1.0  # a cell's mean distance from a seed that it fits, in units of the spread
+_FARTHEST = 1.2  # a cell's mean distance from a seed that it fits, in units of the spread
 _NO_SEED = -1
 
 
