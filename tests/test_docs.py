@@ -19,7 +19,7 @@ ELSEWHERE = re.compile(
     r"make |docker |kubectl |ray (up|dashboard) |export "
     r"|(spark-submit|ray job submit|python jobs/|SPARK_MASTER=|deploy/)"  # tests/engines
     r"|polyspark fetch(?! --dry-run)|polyspark run conf/"  # they need GitHub, or corpora that are not ours to ship
-    r"|python benchmarks/"
+    r"|python benchmarks/|polyspark serve "
 )
 
 

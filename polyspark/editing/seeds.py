@@ -28,7 +28,10 @@ def read_seeds(location: str, sample: SampleRecord) -> list[Edit]:
     labelled: dict[tuple[str, str], str] = {}
     for word, written_label, sentences in _rows(location):
         lemma = as_target(typed_lemma(word, sample.language), sample.phrasal_verbs)
-        label = checked_label(written_label)
+        try:
+            label = checked_label(written_label)
+        except PolysparkError as error:
+            raise PolysparkError(f"{location}: {error}") from error
         sense = seeds.setdefault(lemma, {}).setdefault(label.casefold(), NamedSense(label=label, examples=[]))
         for sentence in sentences:
             example = _example(location, lemma, sentence, sample)

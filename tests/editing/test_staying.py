@@ -1,5 +1,7 @@
 """Senses and classes stay through updates, with no edit."""
 
+import pytest
+
 from polyspark.store.garbage import collect_garbage
 
 from edited import Project, sentences
@@ -35,6 +37,15 @@ def test_a_restored_file_restores_its_sense_and_class_even_after_gc(project):
     project.update()
     assert project.senses().items() >= before.items() and project.classes().items() >= classes.items()
     assert project.sense("war") == "wend#3"
+
+
+@pytest.mark.parametrize("removed", [["food"], ["money"], ["food", "money"]], ids=" ".join)
+def test_another_meaning_never_takes_the_id_of_a_sense_that_has_left(project, removed):
+    for topic in removed:
+        project.remove(topic)
+    project.write("war", sentences("war"))
+    project.update()
+    assert project.of("war").isdisjoint({"wend#1", "wend#2"})
 
 
 def test_afresh_gives_the_senses_of_a_run_from_scratch_and_can_be_undone(tmp_path):

@@ -19,6 +19,7 @@ from polyspark.models.base import DROPPED
 Rows = NDArray[np.intp]
 
 _UNPLACED = 0  # no part has this serial
+_WAKING_MARGIN = 0.4  # by so many spreads a use may lie farther from a part's centre than its members did
 _LEAST_REMEMBERED = 1000  # of the contexts that have left the sample
 
 
@@ -39,7 +40,7 @@ class Draft:
 
     @classmethod
     def resume(cls, state: State, uses: Uses) -> Draft:
-        """Return the senses in which the state's members stay, and other contexts join the nearest part."""
+        """Return the senses in which the state's members stay, and other contexts are placed."""
         part_of = np.array([state.members.get(context, _UNPLACED) for context in uses.ids.tolist()], np.int64)
         draft = cls(state.model_copy(deep=True), uses, part_of)
         for key in state.taught.keys() & uses.rows.keys():
@@ -49,10 +50,24 @@ class Draft:
             draft.recentre([serial for serial, part in state.parts.items() if not part.centre])
             if not draft.drawing_parts():  # neither a member nor a centre is left to go on from
                 return cls.fresh(uses)
-            part_of[draft.arrivals] = draft.nearest_parts(uses.points[draft.arrivals])
+            draft._place_arrivals()
             draft.recentre(state.parts)
             draft.state.sample = uses.key
         return draft
+
+    def _place_arrivals(self) -> None:
+        """Give each the nearest part. One that has no members left takes only uses like those that it had."""
+        rows, parts = np.flatnonzero(self.arrivals), self.drawing_parts()
+        centres, points = self._centres(parts), self.uses.points[rows]
+        is_dormant = ~np.isin(parts, [*self.part_of.tolist(), *self.state.taught.values()])
+        is_unlike = np.square(centres).sum(axis=1) - points @ centres.T > _WAKING_MARGIN * self.uses.spread
+        is_barred = is_dormant & is_unlike
+        cosines = np.where(is_barred, -np.inf, points @ unit_length(centres).T)
+        self.part_of[rows] = np.array(parts)[cosines.argmax(axis=1)]
+        if len(homeless := rows[is_barred.all(axis=1)]):
+            serial = self.uses.next_serial()
+            self.state.parts[serial] = Part(sense=self.new_sense(), was_opened=True)
+            self.part_of[homeless] = serial
 
     # Looking
 

@@ -77,7 +77,7 @@ def _carried_over(earlier: Earlier | None, uses: Uses) -> tuple[Draft, list[Step
     else:
         return Draft.fresh(uses), []
     draft = Draft.resume(state, uses)
-    if draft.state.parts.keys() != state.parts.keys():  # nothing was left to go on from
+    if draft.state.parts.keys().isdisjoint(state.parts):  # nothing was left to go on from
         return draft, []
     if draft.arrivals.any():
         open_senses(draft)
