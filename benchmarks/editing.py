@@ -229,9 +229,8 @@ def speed(location: str, work: str) -> None:
     copy = Path(work, "speed")
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(location, copy)
-    run = run_pipeline(
-        open_run(copy).config(["evaluate.classes=[]", f"targets.words={list(open_run(copy).sample.verbs)!r}"])
-    )
+    source = open_run(copy)
+    run = run_pipeline(source.config(["evaluate.classes=[]", f"targets.words={list(source.sample.verbs)!r}"]))
     lemma = max(run.sample.verbs, key=lambda each: run.inventory().verbs[each].rows)
     first, second, third = run.senses(lemma=lemma)["sense_id"].to_pylist()[:3]
     line = str(run.contexts(lemma)["context_id"][0])

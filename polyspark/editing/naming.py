@@ -12,7 +12,7 @@ from polyspark.store.edits import Edit, Example, NamedClass, NamedSense, in_forc
 from polyspark.store.senses import sense_id
 
 NEW = "new"  # in place of a sense's number
-_SENSES_OF_A_CLASS = 8
+_SENSES_OF_A_CLASS = 5
 
 
 class Namer:
@@ -68,10 +68,11 @@ class Namer:
         """Return some different classes, each with the senses that are most firmly in it."""
         classing = self._run.classing(self._inventory.model, self._inventory.layer)
         assert classing.forming is not None
-        rows = self._run.folder.read_table(classing.file).sort_by([("membership", "descending")]).to_pylist()
+        table = self._run.folder.read_table(classing.file).sort_by([("membership", "descending")])
+        rows = table.filter(table["strongest"]).select(["lemma", "sense_id", "class_id"]).to_pylist()
         named = []
         for number in numbers:
-            members = [row for row in rows if row["class_id"] == number and row["strongest"]][:_SENSES_OF_A_CLASS]
+            members = [row for row in rows if row["class_id"] == number][:_SENSES_OF_A_CLASS]
             if not members:
                 raise PolysparkError(f"there is no class {number!r}; `polyspark show` gives each sense's class")
             if numbers.count(number) > 1:

@@ -69,6 +69,9 @@ def _carry_evaluation(revision: Revision, inventory: Inventory, induction_name: 
     run, folder = revision.run, revision.run.folder
     classing = run.evaluation.classing_of(inventory)
     assert classing is not None and classing.forming is not None
+    has_same_ids = inventory.numbers == revision.inventory.numbers
+    if has_same_ids and not any(edit.classes for edit in revision.log):
+        return run.manifest.stages["evaluate"]
     forming, origins = classing.forming, _origins(revision, inventory)
     unedited, guessed = read_unedited(folder, forming.file)
     if new := {sense: unedited[origin] for sense, origin in origins.items() if sense not in unedited}:
@@ -77,7 +80,7 @@ def _carry_evaluation(revision: Revision, inventory: Inventory, induction_name: 
     classes = EditedClasses(folder, run.sample, inventory, forming, unedited)
     classes.apply(in_force(revision.log))
     carried = classes.store(classing)
-    if inventory.numbers != revision.inventory.numbers:
+    if not has_same_ids:
         old_ids, new_ids = sense_ids(revision.inventory), sense_ids(inventory)
         carried.layout = carry_layout(folder, classing.layout, inventory, old_ids, new_ids, origins)
     classings = [carried if each is classing else each for each in run.evaluation.classings]

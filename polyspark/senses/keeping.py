@@ -15,7 +15,7 @@ def bases_of(
 ) -> dict[str, str]:
     """Return each verb's basis. Its published senses are up to date for as long as that stays the same."""
     return {
-        lemma: fingerprint(shelf.name, verb.key, features.get(lemma), [edit.id for edit in edits[lemma]])
+        lemma: fingerprint([shelf.name, verb.key, features.get(lemma), [edit.id for edit in edits[lemma]]])
         for lemma, verb in sample.verbs.items()
     }
 

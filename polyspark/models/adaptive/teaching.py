@@ -6,8 +6,8 @@ A verb's uses fall into a few *cells*, which are finer than its senses. A cell's
 import numpy as np
 
 from polyspark.clustering.gram import Floats
-from polyspark.clustering.linking import link_into
 from polyspark.clustering.kmeans import unit_length
+from polyspark.clustering.linking import link_into
 from polyspark.models.adaptive.draft import Draft, Rows
 
 _CELLS = 10
