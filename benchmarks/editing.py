@@ -237,7 +237,8 @@ def speed(location: str, work: str) -> None:
     print(f"{len(run.sample.verbs)} verbs, {run.inventory().size} senses; editing {lemma}")
     for edit in [
         ["label", first, "a name"], ["merge", first, second], ["split", first], ["move", line, third], ["drop", third],
-        ["senses", lemma, "6"], ["undo"], ["label-class", "1", "a name"], ["merge-classes", "1", "2"], ["review", lemma],
+        ["senses", lemma, "6"], ["undo"], ["label-class", "1", "a name"], ["merge-classes", "1", "2"],
+        ["review", lemma],
     ]:  # fmt: skip
         began, used = time.perf_counter(), cpu_of_children()
         subprocess.run([sys.executable, "-m", "polyspark", "edit", copy, *edit], check=True, capture_output=True)
