@@ -6,8 +6,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
 from polyspark.config.settings import Config
 from polyspark.errors import PolysparkError
 from polyspark.io.files import absolute, named_errors
@@ -83,6 +81,8 @@ def _name_in_run(folder: Path, content: str, run: RunFolder) -> str:
 
 
 def _config_from_hub(model: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # slow to import, and an edit needs neither
+
     try:
         # The cache comes first: a rerun works offline, and a new upload does not undo stored vectors.
         cached = try_to_load_from_cache(model, "config.json", revision=revision)

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from polyspark.config.defaults import DEFAULT_MODEL
 from polyspark.config.file import build_config, for_one_corpus
 from polyspark.corpus.formats.table import FORMATS
 from polyspark.errors import PolysparkError, without_credentials
@@ -29,7 +30,7 @@ _KEYS: dict[str, tuple[str, Any]] = {
     ),
     "sample": ("The most uses of each target that its senses are found from.", {"per_target": 100}),
     "encoder": ("A Hugging Face name or a folder.", {"model": "google-bert/bert-base-multilingual-cased"}),
-    "models": ("How senses are found. Several models can be compared in one run.", ["adaptive", "mpro"]),
+    "models": ("How senses are found. Several models can be compared in one run.", [DEFAULT_MODEL]),
     "evaluate": ("Gold data to score the models on.", {"classes": "classes.txt"}),
     "spark": ("Read the corpora on Spark, and not on this machine's cores alone.", {"master": "local[*]"}),
     "ray": ("Encode and induce on Ray.", {"address": "auto"}),

@@ -92,7 +92,7 @@ def test_json_lines_are_exact(odd, exported):
 
     senses = [row | {"vector": np.float32(row["vector"]).tolist()} for row in read_jsonl(exported / "senses.jsonl")]
     sizes = [row.pop("contexts") for row in senses]
-    assert senses == odd.senses("mpro").to_pylist()
+    assert senses == odd.senses("mpro").drop_columns("label").to_pylist()
     by_sense = [row["sense_id"] for row, size in zip(senses, sizes, strict=True) for _ in range(size)]
     assert [row["sense_id"] for row in lines] == by_sense
     assert read_jsonl(exported / "classes.jsonl") == sorted(
