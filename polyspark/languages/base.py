@@ -41,6 +41,8 @@ class Language:
     quick_encoder: str | None = None  # a smaller one
     # Matches the lemma of a verb, in a language whose nouns have a capital. It keeps substitutes to one part of speech.
     infinitive: str | None = None
+    # Given the form of a separated verb, returns an auxiliary that can take its place.
+    auxiliary_for: Callable[[str], str] | None = None
     # Given the corpus's verbs, and the particle of each that was seen in two parts.
     find_complex_verbs: Callable[[Collection[str], Mapping[str, str]], dict[str, ComplexVerb]] | None = None
     # A function, so that compiled rules are imported only where a corpus is read.

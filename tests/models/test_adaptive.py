@@ -196,7 +196,8 @@ def test_a_window_has_twelve_words_a_side_and_the_lemma():
 @pytest.mark.parametrize(("apart", "joined"), [(None, None), ((27, 29), (None, None))], ids=["looked for", "tagged"])
 def test_a_separated_verb_is_read_whole(apart, joined):
     read = window("Es [fängt] an der Ecke schon an.", "anfangen", "de", particle=apart)
-    assert read == "Es [anfangen] an der Ecke schon."
+    assert read == "Es wollte an der Ecke schon [anfangen]."
+    assert window("Sie [fingen] an zu singen.", "anfangen", "de") == "Sie wollten [anfangen] zu singen."
     read = window("Es hat [angefangen] an der Ecke.", "anfangen", "de", particle=joined)
     assert read == "Es hat [anfangen] an der Ecke."
 

@@ -34,8 +34,8 @@ def windows_of(uses: pa.Table, language: str, pos: str) -> list[Window]:
     for use in uses.select([name for name in WINDOW_COLUMNS if name in uses.column_names]).to_pylist():
         text, lemma = use["text"], use["lemma"]
         before, form, after = text[: use["start"]], text[use["start"] : use["end"]], text[use["end"] :]
-        if rules.has_separable_particles:
-            before, after = _without_particle(use, before, after)
+        if rules.auxiliary_for and (particle := _separated_particle(use)):
+            before, after = _sides_of_particle(use, particle, rules.auxiliary_for(form))
         word = _word_for(lemma, form, has_phrasal_verbs=bool(rules.phrasal_particles))
         if pos in _CAPITALISED and form[:1].isupper():
             word = word[:1].upper() + word[1:]
@@ -52,18 +52,22 @@ def _word_for(lemma: str, form: str, *, has_phrasal_verbs: bool) -> str:
     return spaced(lemma)
 
 
-def _without_particle(use: dict[str, Any], before: str, after: str) -> tuple[str, str]:
-    """Return the two sides of a verb without its separated particle, which the lemma brings back."""
-    if "particle_start" in use:
-        particle = None if use["particle_start"] is None else (use["particle_start"], use["particle_end"])
-    else:
-        particle = _find_particle(use["lemma"], use["text"], use["start"], use["end"])
-    if particle is None:
-        return before, after
-    start, end = particle
+def _separated_particle(use: dict[str, Any]) -> Span | None:
+    if "particle_start" not in use:
+        return _find_particle(use["lemma"], use["text"], use["start"], use["end"])
+    return None if use["particle_start"] is None else (use["particle_start"], use["particle_end"])
+
+
+def _sides_of_particle(use: dict[str, Any], particle: Span, auxiliary: str) -> tuple[str, str]:
+    """Return the two sides of a separated particle, with an auxiliary in the verb's place.
+
+    The lemma then stands where an infinitive does: "nahm es auf" becomes "wollte es aufnehmen". In the verb's own
+    place it would be ungrammatical, and all separated uses would look alike.
+    """
+    text, (start, end) = use["text"], particle
     if end <= use["start"]:
-        return before[:start] + before[end:].lstrip(), after
-    return before, after[: start - use["end"]].rstrip() + after[end - use["end"] :]
+        return text[:start], text[end : use["start"]] + auxiliary + text[use["end"] :]
+    return text[: use["start"]] + auxiliary + text[use["end"] : start], text[end:]
 
 
 def _find_particle(lemma: str, text: str, start: int, end: int) -> Span | None:
