@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from polyspark.encoding.linear import KERNEL_FAILURES, Precision, fast_precisions
+from polyspark.encoding.linear import KERNEL_FAILURES, Precision, fast_precisions, has_rough_int8
 from polyspark.encoding.packed_bert import PackedBert, can_pack_in_int8, is_like_bert
 from polyspark.encoding.padded import PaddedModel
 from polyspark.encoding.pieces import Pieces, split_into_pieces
@@ -43,6 +43,8 @@ def choose_forward(pretrained: Pretrained, depth: int, *, exact: bool, least_cos
     network = pretrained.network
     plain = PaddedModel(network, depth, "float32")
     precisions = [] if exact else fast_precisions(network.device)
+    if least_cosine and not exact and "int8" not in precisions and has_rough_int8(network.device):
+        precisions = [*precisions, "int8"]
     build: Callable[[Precision], Forward]
     if is_like_bert(network):
         build = partial(PackedBert, network, depth)

@@ -27,8 +27,13 @@ def fast_precisions(device: torch.device) -> list[Precision]:
     if device.type == "cuda":
         return ["float16"]
     capabilities = torch.cpu.get_capabilities()
-    needs: dict[Precision, list[str]] = {"int8": ["avx2"], "bfloat16": ["avx512_bf16"]}
+    needs: dict[Precision, list[str]] = {"int8": ["avx512_vnni", "avx_vnni"], "bfloat16": ["avx512_bf16"]}
     return [precision for precision, instructions in needs.items() if any(map(capabilities.get, instructions))]
+
+
+def has_rough_int8(device: torch.device) -> bool:
+    """Return whether int8 is fast here, if only with weights of 7 bits. Those are too rough for token vectors."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
 
 
 def state_type(precision: Precision) -> torch.dtype:

@@ -9,9 +9,11 @@ from polyspark.compute.simd_floats import load, total
 from polyspark.encoding.attention import Sentences
 from polyspark.encoding.int8.linear import Int8Linear
 from polyspark.encoding.int8.sums import Sums
-from polyspark.encoding.linear import fast_precisions
+from polyspark.encoding.linear import fast_precisions, has_rough_int8
 
-needs_int8 = pytest.mark.skipif("int8" not in fast_precisions(torch.device("cpu")), reason="no 8-bit dot product")
+CPU = torch.device("cpu")
+needs_int8 = pytest.mark.skipif(not has_rough_int8(CPU), reason="no 8-bit products")
+ROUGHER = 1 if "int8" in fast_precisions(CPU) else 1.6  # without VNNI the weights have 7 bits
 
 
 def random_sums(rows, width, spread=1):
@@ -34,8 +36,8 @@ def test_a_product_survives_outliers_and_is_finer_for_the_targets(width):
     rows[:, 38], weight[:, 38] = 40, 0
     rows[0] = 0
     found = errors(Int8Linear(weight, bias)(rows, torch.tensor([3, 20])), rows @ weight.T + bias)
-    assert found.max() < (0.025 if width == 768 else 0.06)
-    assert found[[3, 20]].max() < found[1] / 100
+    assert found.max() < ROUGHER * (0.025 if width == 768 else 0.06)
+    assert found[[3, 20]].max() < ROUGHER * found[1] / 100
 
 
 @needs_int8

@@ -49,12 +49,12 @@ def test_grill_and_freeze_part_by_meaning_and_are_named(bert_demo):
 
 def test_a_meaning_that_the_corpus_lacks_is_novel(tmp_path, bert_demo):
     cold = bert_demo.disambiguate("The lake froze during the night.", 9, 14)
-    crashed = bert_demo.disambiguate("We were jumped by two muggers who stole our wallets.", 8, 14)
-    assert (cold.novel, crashed.novel) == (False, True)
-    assert 0 < crashed.confidence < cold.confidence < 1
+    idiom = bert_demo.disambiguate("Don't jump to conclusions.", 6, 10)
+    assert (cold.novel, idiom.novel) == (False, True)
+    assert 0 < idiom.confidence < cold.confidence < 1
 
     (tmp_path / "new.conllu").write_text(
-        conllu("The lake froze/freeze overnight .", "We were jumped/jump by two muggers .")
+        conllu("The lake froze/freeze overnight .", "Do n't jump/jump to conclusions .")
     )
     result = cli("tag", bert_demo.folder.location, tmp_path / "new.conllu", "--output", tmp_path / "once.conllu")
     assert "1 use(s) fit none of the senses" in result.stderr

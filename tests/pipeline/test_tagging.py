@@ -37,7 +37,10 @@ def test_conllu_stays_as_it_was_but_for_the_senses_and_agrees_with_the_run(tmp_p
     table = pq.read_table(tmp_path / "uses")
     assert table["sense_id"].to_pylist() == re.findall("SenseId=(.*)", tagged)
     stored = tiny_demo.assignments("mpro").to_pylist()
-    assert sum(row in stored for row in table.select(["lemma", "context_id", "sense_id"]).to_pylist()) >= 0.97 * uses
+    assert (
+        sum(row in stored for row in table.select(["lemma", "context_id", "sense_id", "confidence"]).to_pylist())
+        >= 0.97 * uses
+    )
 
     cli(
         "tag", tiny_demo.folder.location, tmp_path / "out.conllu.gz", "-o", tmp_path / "again.conllu", "--model", "aggr"

@@ -21,7 +21,10 @@ def test_one_sentence_by_its_word_form(tiny_demo):
     context = tiny_demo.contexts("freeze").to_pylist()[0]
     sense = tiny_demo.disambiguate(context["text"], context["start"], context["end"])
     assert sense.sense_id == tiny_demo.assignments("mpro", lemma="freeze")["sense_id"][0].as_py()
-    assert sense._asdict() in tiny_demo.senses("mpro").drop_columns("vector").to_pylist()
+    assert (
+        dict(zip(sense._fields[:4], sense[:4], strict=True))
+        in tiny_demo.senses("mpro").drop_columns("vector").to_pylist()
+    )
     assert tiny_demo.disambiguate("It FROZE.", 3, 8).lemma == "freeze"
     assert tiny_demo.disambiguate([], [], []) == []
 

@@ -26,6 +26,7 @@ _VAGUE_SENSES = 8  # a word with so many senses counts half, and one with four t
 _AUXILIARIES = ["be", "have", "do", "can", "will"]  # they fit anywhere
 _REACH = 3  # tokens to each side, within which a word is a neighbour
 _FIXED_SHARE = 0.4  # of a sense's uses, that a neighbour must be in to name it
+_EMPTY_WORDS = ("the", "and", "der", "ein", "und")  # a phrase with one says nothing
 _LEAST_COUNT = 3
 _SHORT = 3  # letters; such a word before a verb is mostly an article or auxiliary, but after it may be a particle
 _TELLING_RATIO = 5  # so many times more often than in the other senses
@@ -120,7 +121,7 @@ def _neighbours(lemma: str, contexts: pa.Table, labels: Labels) -> tuple[list[Co
     before: list[Counter[str]] = [Counter() for _ in range(labels.max() + 1)]
     after: list[Counter[str]] = [Counter() for _ in before]
     if len(before) > 1:  # else nothing could be told from them
-        own = {lemma, *parts_of(lemma)}
+        own = {lemma, *parts_of(lemma), *_EMPTY_WORDS}
         for sense, token, words in zip(
             labels, *(contexts[name].to_pylist() for name in NEIGHBOUR_COLUMNS), strict=True
         ):
