@@ -49,12 +49,12 @@ def test_grill_and_freeze_part_by_meaning_and_are_named(bert_demo):
 
 def test_a_meaning_that_the_corpus_lacks_is_novel(tmp_path, bert_demo):
     cold = bert_demo.disambiguate("The lake froze during the night.", 9, 14)
-    idiom = bert_demo.disambiguate("Don't jump to conclusions.", 6, 10)
-    assert (cold.novel, idiom.novel) == (False, True)
-    assert 0 < idiom.confidence < cold.confidence < 1
+    skipping = bert_demo.disambiguate("The needle jumps a track on that old record .", 11, 16)
+    assert (cold.novel, skipping.novel) == (False, True)
+    assert 0 < skipping.confidence < cold.confidence < 1
 
     (tmp_path / "new.conllu").write_text(
-        conllu("The lake froze/freeze overnight .", "Do n't jump/jump to conclusions .")
+        conllu("The lake froze/freeze overnight .", "The needle jumps/jump a track on that old record .")
     )
     result = cli("tag", bert_demo.folder.location, tmp_path / "new.conllu", "--output", tmp_path / "once.conllu")
     assert "1 use(s) fit none of the senses" in result.stderr
