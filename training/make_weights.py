@@ -19,10 +19,11 @@ from joblib import cpu_count
 from polyspark.cli.progress_bars import progress_bars
 from polyspark.config.settings import Config
 from polyspark.encoding.checkpoint import find_checkpoint
+from polyspark.evaluation.gold.senses import first_of_each
 from polyspark.languages.phrasal import parts_of
 from polyspark.models.adaptive.training import Trainer
 from polyspark.models.adaptive.words import lemma_of
-from polyspark.pipeline.training import first_of_each, tagged_uses, training_config
+from polyspark.pipeline.training import tagged_uses, training_config
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "scripts"))

@@ -13,14 +13,14 @@ from polyspark.encoding.announcing import announce
 from polyspark.engines.base import Engine
 from polyspark.errors import PolysparkError
 from polyspark.evaluation.gold.labelled import LabelledUse, LabelledUses
-from polyspark.evaluation.gold.senses import GOLD_CORPUS, SenseKey, TaggedCorpus
+from polyspark.evaluation.gold.senses import GOLD_CORPUS, SenseKey, TaggedCorpus, first_of_each
 from polyspark.languages.lemmas import normal_form
-from polyspark.models.base import DROPPED
 from polyspark.senses.lexicon import Lexicon
 from polyspark.senses.picking import Picker, PickTask, picker_of
 from polyspark.store.context_ids import ID_PREFIX
 from polyspark.store.job import Job
 from polyspark.store.records import InductionRecord, SampleRecord
+from polyspark.store.senses import senses_by_members
 from polyspark.store.shards import read_shards
 
 _USES_PER_THREAD = 500
@@ -96,18 +96,14 @@ class GoldUses:
     def _sampled(self, lexicon: Lexicon, lemma: str, gold: TaggedCorpus | SenseKey) -> pa.Table:
         [contexts] = read_shards(self._job.folder, [self._sample.verbs[lemma].shard], [*_USE, "document"])
         [senses] = lexicon.read([lemma], ["context_ids"], 1)
-        members = senses["context_ids"]
-        labels = pc.list_parent_indices(members).take(pc.index_in(contexts["context_id"], pc.list_flatten(members)))
-        labels = labels.fill_null(DROPPED)  # these count as one more sense, so that dropping uses wins nothing
+        # Dropped uses count as one more sense, so that dropping them wins nothing.
+        labels = pa.array(senses_by_members(senses["context_ids"], contexts["context_id"].to_numpy()))
         tags = _gold_senses(gold, lemma, contexts)
         return contexts.append_column("gold", tags).append_column("sense", labels).filter(tags.is_valid())
 
     def _drawn(self, gold: TaggedCorpus, lemmas: list[str]) -> pa.Table:
         """Return up to `per_target` tagged uses of each verb. They are in the order of their ids, which is random."""
-        uses = gold.uses.filter(pc.field("lemma").isin(lemmas))
-        verbs = uses["lemma"].combine_chunks().dictionary_encode().indices.to_numpy()
-        place_in_verb = np.arange(len(verbs)) - np.searchsorted(verbs, verbs)
-        return uses.filter(place_in_verb < self._job.config.per_target)
+        return first_of_each(gold.uses.filter(pc.field("lemma").isin(lemmas)), "lemma", self._job.config.per_target)
 
     def _picker(self, lexicon: Lexicon) -> Picker:
         return picker_of(self._job.config, self._sample, self._induction, lexicon.inventory)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from joblib import cpu_count
 
 from polyspark.config.defaults import DEFAULT_MODEL
@@ -14,7 +13,7 @@ from polyspark.config.file import build_config
 from polyspark.config.settings import Config, SenseGold
 from polyspark.encoding.checkpoint import find_checkpoint
 from polyspark.errors import PolysparkError
-from polyspark.evaluation.gold.senses import TaggedCorpus, read_gold_senses
+from polyspark.evaluation.gold.senses import TaggedCorpus, first_of_each, read_gold_senses
 from polyspark.io.files import absolute, parse_uri
 from polyspark.io.whole_files import drafted
 from polyspark.models.base import Trained
@@ -61,10 +60,3 @@ def tagged_uses(config: Config, corpus: str, attribute: str, most: int | None = 
     uses = first_of_each(uses, "lemma", most or config.per_target).select(_COLUMNS)
     uses = uses.append_column("corpus", pa.repeat(corpus, len(uses)))
     return uses.append_column("classes", pa.nulls(len(uses), pa.list_(pa.string())))
-
-
-def first_of_each(table: pa.Table, column: str, most: int) -> pa.Table:
-    """Return the first `most` rows that have each value in a column, in the order of those values."""
-    table = table.take(pc.sort_indices(table[column]))
-    groups = table[column].combine_chunks().dictionary_encode().indices.to_numpy()
-    return table.filter(np.arange(len(groups)) - np.searchsorted(groups, groups) < most)

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import Classing, Inventory
@@ -42,6 +45,12 @@ def with_class_labels(memberships: pa.Table, classing: Classing) -> pa.Table:
     """Return a table of classes with each one's `class_label`, which is null unless the user has given one."""
     labels = [classing.labels.get(number) for number in memberships["class_id"].to_pylist()]
     return memberships.append_column("class_label", pa.array(labels, pa.string()))
+
+
+def senses_by_members(members: pa.ChunkedArray, ids: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the sense whose members hold each of the contexts, or -1."""
+    places = pc.index_in(pa.array(ids), pc.list_flatten(members))
+    return pc.list_parent_indices(members.combine_chunks()).take(places).fill_null(-1).to_numpy().copy()
 
 
 def read_senses(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -111,6 +112,13 @@ def read_gold_senses(gold: SenseGold, name: str, config: Config) -> TaggedCorpus
     in_corpora = {file.identity for file in files} <= {file.identity for file in files_of_run}
     keys = tuple(file.key for file in files)
     return TaggedCorpus(name, gold.attribute, gold.min_uses, keys, files, config.seed, in_corpora)
+
+
+def first_of_each(table: pa.Table, column: str, most: int) -> pa.Table:
+    """Return the first `most` rows that have each value in a column, in the order of those values."""
+    table = table.take(pc.sort_indices(table[column]))
+    groups = table[column].combine_chunks().dictionary_encode().indices.to_numpy()
+    return table.filter(np.arange(len(groups)) - np.searchsorted(groups, groups) < most)
 
 
 def _gold_sense(source: bytes, tag_start: int, prefix: bytes) -> str | None:

@@ -2,12 +2,8 @@
 
 from functools import lru_cache
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from polyspark.clustering.kmeans import Labels
 from polyspark.models.adaptive.inducing import spread_for
 from polyspark.models.adaptive.metric import Metric
 from polyspark.models.adaptive.reading import WindowReader
@@ -15,15 +11,10 @@ from polyspark.models.adaptive.rule import Rule
 from polyspark.models.adaptive.window import WINDOW_COLUMNS
 from polyspark.store.folder import RunFolder
 from polyspark.store.records import Shard
+from polyspark.store.senses import senses_by_members
 from polyspark.store.shards import read_shards, to_matrix
 
 _MOST_ENCODED = 100  # of a sense's members, which is plenty for its centre
-
-
-def senses_by_members(members: pa.ChunkedArray, ids: NDArray[np.int64]) -> Labels:
-    """Return the sense whose members hold each of the contexts, or -1."""
-    places = pc.index_in(pa.array(ids), pc.list_flatten(members))
-    return pc.list_parent_indices(members.combine_chunks()).take(places).fill_null(-1).to_numpy().copy()
 
 
 @lru_cache(maxsize=2048)

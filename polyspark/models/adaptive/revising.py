@@ -9,12 +9,12 @@ from polyspark.clustering.overlap import match_clusters
 from polyspark.models.adaptive.applying import Applier
 from polyspark.models.adaptive.draft import Draft
 from polyspark.models.adaptive.finding import NotApplicableError
-from polyspark.models.adaptive.members import senses_by_members
 from polyspark.models.adaptive.memory import Memory, Part, State, Step
 from polyspark.models.adaptive.opening import open_senses
 from polyspark.models.adaptive.uses import Uses
 from polyspark.models.base import Earlier, Verb
 from polyspark.store.edits import Edit
+from polyspark.store.senses import senses_by_members
 
 
 def revise(verb: Verb, uses: Uses) -> tuple[Draft, Memory]:
